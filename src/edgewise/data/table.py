@@ -45,6 +45,8 @@ class Table:
     left_out: dict[str, str] = field(default_factory=dict)
     # Columns that describe the design (interventions, series), as categories and unaudited.
     design: dict[str, Column] = field(default_factory=dict)
+    # The design column that says whose rows belong together: an ID that repeats.
+    cluster: str | None = None
     # Every name in the file's order, for settings that refer to a column by its number.
     header: tuple[str, ...] = ()
     # If asked for: the columns of dates, as numbers that rise with time, with NaN for a gap.
