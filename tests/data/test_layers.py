@@ -4,7 +4,7 @@ import pytest
 
 from edgewise.data.layers import read_layer, read_new_samples, read_study
 from edgewise.data.options import ReadOptions
-from edgewise.data.samples import align
+from edgewise.data.samples.matching import align
 from edgewise.messages import InputError
 from tests.data.examples import as_frame, assert_holds, calls, contents, expression, plain, said
 

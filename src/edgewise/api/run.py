@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from edgewise.api.settings import content_hash, plain
+from edgewise.data.formats.sources import files_of
 from edgewise.data.limits import memory_limit
-from edgewise.data.sources import files_of
 from edgewise.report.folder import ResultFolder, Writers
 from edgewise.result import Result
 from edgewise.runtime.checkpoints import Checkpoints

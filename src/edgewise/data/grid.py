@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -68,6 +68,24 @@ def column_names(header: Sequence[object]) -> list[str]:
     """Names without padding or line breaks. A column with no name is called by its number."""
     texts = (" ".join(unicodedata.normalize("NFC", spelt(name)).split()) for name in header)
     return [text or f"{UNNAMED}{number}" for number, text in enumerate(texts, 1)]
+
+
+def unique_names(names: Iterable[str], origin: str) -> tuple["pd.Index[str]", list[Note]]:
+    """Gene symbols and variant IDs do come twice. The later ones get _2, _3 and so on."""
+    index = names if isinstance(names, pd.Index) else pd.Index(list(names), dtype=object)
+    repeated = index.duplicated()
+    if not repeated.any():
+        return index, []
+    texts, taken = index.tolist(), set(index)
+    numbers: dict[str, int] = {}
+    for at in np.flatnonzero(repeated):
+        name = texts[at]
+        while texts[at] in taken:
+            numbers[name] = numbers.get(name, 1) + 1
+            texts[at] = f"{name}_{numbers[name]}"
+        taken.add(texts[at])
+    message = f"In {origin}, names that come again were numbered from _2: {listed(numbers)}."
+    return pd.Index(texts, dtype=index.dtype), [Note("repeated-names", message)]
 
 
 def is_numeric(column: Any) -> bool:

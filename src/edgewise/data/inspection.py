@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from edgewise.arrays import Array
+from edgewise.data.audit.table import audit_grid
+from edgewise.data.formats.sources import holds_genotypes, path_of
 from edgewise.data.grid import Grid
 from edgewise.data.layer import MISSING_CALL, Layer
 from edgewise.data.layers import read_layer
-from edgewise.data.matrices import LayerBuilder
+from edgewise.data.layout.grids import read_grid
+from edgewise.data.layout.orientation import FIRST, readings
 from edgewise.data.options import DEFAULTS, ReadOptions
-from edgewise.data.orientation import FIRST, readings
-from edgewise.data.sources import holds_genotypes, path_of, read_grid
+from edgewise.data.samples.matrices import LayerBuilder
 from edgewise.data.table import Column, Table
-from edgewise.data.tables import audit_grid, check_learnable
+from edgewise.data.tables import check_learnable
 from edgewise.messages import InputError, Note, listed
 
 _HEADINGS = ["name", "type", "missing", "values"]

@@ -6,19 +6,20 @@ from dataclasses import replace
 import pandas as pd
 import pyarrow as pa
 
-from edgewise.data import samples
-from edgewise.data.covariates import build_covariates
+from edgewise.data.columns.identifiers import IGNORED
+from edgewise.data.columns.rules import column_rules, named_columns
+from edgewise.data.formats.sources import holds_genotypes, read_genotypes
 from edgewise.data.grid import Grid
-from edgewise.data.kinds import IGNORED
 from edgewise.data.layer import Layer, Study
-from edgewise.data.matrices import LayerBuilder, without
+from edgewise.data.layout.grids import read_grid
+from edgewise.data.layout.orientation import CERTAIN, Reading, readings, row_labels
 from edgewise.data.numbers import MARKS
 from edgewise.data.options import DEFAULTS, ReadOptions
-from edgewise.data.orientation import CERTAIN, Reading, readings, row_labels
-from edgewise.data.overrides import column_rules, named_columns
-from edgewise.data.positions import add_positions
-from edgewise.data.sources import holds_genotypes, read_genotypes, read_grid
-from edgewise.data.variables import conform
+from edgewise.data.samples import matching
+from edgewise.data.samples.covariates import build_covariates
+from edgewise.data.samples.matrices import LayerBuilder, without
+from edgewise.data.samples.positions import add_positions
+from edgewise.data.samples.variables import conform
 from edgewise.messages import InputError, resolve_name
 
 COVARIATES = "covariates"
@@ -71,11 +72,11 @@ def _read(
     choices = {
         name: _readings(name, each, options, known.get(name)) for name, each in opened.items()
     }
-    pairing = None if id_map is None else samples.IdMap.read(id_map)
-    chosen = samples.choose(choices, pairing)
+    pairing = None if id_map is None else matching.IdMap.read(id_map)
+    chosen = matching.choose(choices, pairing)
     for name, reading in chosen.items():
         _check_filled(opened[name], reading)
-    ids, notes = samples.match(chosen, pairing)
+    ids, notes = matching.match(chosen, pairing)
     study = Study([], notes=notes)
     for name in list(opened):
         # Each grid is let go as soon as it is converted.

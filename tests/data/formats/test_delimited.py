@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edgewise.data import limits, text
-from edgewise.data.cells import read_cells
+from edgewise.data import limits
+from edgewise.data.formats import text
+from edgewise.data.layout.cells import read_cells
 from edgewise.data.options import ReadOptions
 from edgewise.data.tables import read_table
 from edgewise.messages import InputError

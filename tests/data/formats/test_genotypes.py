@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgewise.data.formats.sources import files_of
 from edgewise.data.layer import MISSING_CALL
 from edgewise.data.layers import read_layer, read_new_samples
 from edgewise.data.options import ReadOptions
-from edgewise.data.sources import files_of
 from edgewise.messages import InputError
 from tests.data.examples import as_frame, assert_holds, calls, said
 

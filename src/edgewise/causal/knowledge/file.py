@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from edgewise.causal.knowledge import Knowledge, NamedEdge, split_arrow
-from edgewise.data.text import read_text
+from edgewise.data.formats.text import read_text
 from edgewise.messages import InputError
 
 _SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")

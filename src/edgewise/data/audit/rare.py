@@ -1,7 +1,7 @@
 """Levels with too few rows to learn from."""
 
-from edgewise.data.audit.findings import Findings
-from edgewise.data.levels import level_counts, recoded
+from edgewise.data.columns.levels import level_counts, recoded
+from edgewise.data.findings import Findings
 from edgewise.data.numbers import is_number
 from edgewise.data.table import Column
 

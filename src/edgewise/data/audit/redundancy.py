@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from edgewise.arrays import Floats
-from edgewise.data.audit.findings import Findings
 from edgewise.data.audit.sums import find_relations
 from edgewise.data.audit.twins import find_twins
+from edgewise.data.findings import Findings
 from edgewise.data.numbers import is_number, parse_number
 from edgewise.data.options import ReadOptions
 from edgewise.data.table import Column

@@ -8,7 +8,7 @@ import pandas as pd
 
 from edgewise.arrays import Floats
 from edgewise.data.audit.rounding import LOOSEST_COPY, exact_weights, rounding_steps
-from edgewise.data.levels import few_values, from_numbers, level_counts
+from edgewise.data.columns.levels import few_values, from_numbers, level_counts
 from edgewise.data.table import Column
 
 _SKETCH = 32

@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from edgewise.data.text import Bytes
+from edgewise.data.formats.text import Bytes
 
 
 def arrow_buffer(content: Bytes, path: Path) -> Any:

@@ -16,16 +16,16 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from edgewise.data import limits
-from edgewise.data.files import reading
 from edgewise.data.formats import wide
 from edgewise.data.formats.buffers import arrow_buffer
 from edgewise.data.formats.dialect import SPACE, find_separator, single_spaced, split_rows
+from edgewise.data.formats.files import reading
+from edgewise.data.formats.sheet import Row, is_blank, is_comment
+from edgewise.data.formats.text import Bytes, read_utf8
 from edgewise.data.grid import Grid, Words, cells_of
-from edgewise.data.identifiers import may_hold_ids
-from edgewise.data.layout import Row, count_footer, find_layout, is_blank, is_comment
+from edgewise.data.headings import may_hold_ids
 from edgewise.data.numbers import MARKS, decimal_mark, is_ambiguous, is_number, tidy
 from edgewise.data.options import ReadOptions
-from edgewise.data.text import Bytes, read_utf8
 from edgewise.messages import InputError, Note
 
 _HEAD_LINES = 50
@@ -63,55 +63,70 @@ class _Body:
         return f"line {next(islice(self.rows(), row, None), ('?',))[0]}"
 
 
-def read_delimited(path: Path, options: ReadOptions, *, ids: bool = False) -> Grid:
+class TextSheet:
     """With `ids`, the columns that may hold IDs stay text, so that 001 is not read as 1."""
-    content, encoding = read_utf8(path, options.encoding)
-    with reading(path, "a table"):
-        grid = _parse(path, content, options, ids)
-    if encoding == "cp1252" and not options.encoding:
+
+    def __init__(self, path: Path, options: ReadOptions, *, ids: bool = False) -> None:
+        self.path, self.options, self.ids, self.origin = path, options, ids, path.name
+        self.content, self.encoding = read_utf8(path, options.encoding)
+        self.lines = _head(self.content, options.header_line or 0)
+        texts = [line.decode() for line in self.lines]
+        with reading(path, "a table"):
+            top = max((options.header_line or 0) - 1, 0)
+            self.separator = find_separator(texts[top:], options.separator)
+            numbered = list(split_rows(texts, self.separator))
+        self.head = [[] if row and row[0].startswith("sep=") else row for _, row in numbered]
+        # How many lines stand above each row, since a quoted cell may span several.
+        self.above = [0, *(line for line, _ in numbered)]
+
+    def tail(self, first: int) -> list[list[str]]:
+        with reading(self.path, "a table"):
+            lines = map(bytes.decode, self._last_lines(first))
+            return [next(split_rows([line], self.separator))[1] for line in lines]
+
+    def grid(self, names: list[str], first: int, footer: int) -> Grid:
+        remedy = "Put the variables in rows, or use PLINK files for genotypes."
+        limits.check_width(len(names), limits.MOST_TEXT_COLUMNS, self.origin, remedy)
+        last = self._last_lines(first)
+        span = self._start(first), len(self.content) - sum(map(len, last[len(last) - footer :]))
+        skipped = self.above[first]
+        body = _Body(self.path, self.content, *span, skipped + 1, self.separator, len(names))
+        sample = [row for row in self.head[first:] if len(row) == len(names)]
+        decimal = self.options.decimal or _decimal(sample, self.separator, self.origin)
+        as_text = may_hold_ids(names, self.options) if self.ids else []
+        converting, lines = self._converting(as_text, decimal), self.lines[skipped:]
+        with reading(self.path, "a table"):
+            columns = _read_if_wide(body, lines, sample, as_text, converting)
+            columns = columns or _without_blank_rows(_read_body(body, lines, converting)).columns
+        rows = len(columns[0])
+        return Grid(self.origin, names, columns, rows, body.place, decimal, notes=self._notes())
+
+    def _start(self, first: int) -> int:
+        return sum(map(len, self.lines[: self.above[first]]))
+
+    def _last_lines(self, first: int) -> list[bytes]:
+        start, longest = self._start(first), max(map(len, self.lines[self.above[first] :]))
+        begin = max(start, len(self.content) - 2048 - 8 * longest)
+        return self.content[begin:].splitlines(keepends=True)[begin > start :]
+
+    def _converting(self, as_text: list[int], decimal: str | None) -> Any:
+        marks = MARKS - {entry.rpartition("=")[2] for entry in self.options.not_missing}
+        return arrow_csv.ConvertOptions(
+            check_utf8=False,
+            auto_dict_encode=True,
+            auto_dict_max_cardinality=_MOST_ENCODED,
+            column_types={str(at): pa.string() for at in as_text},
+            null_values=list(marks),
+            true_values=[],
+            false_values=[],
+            decimal_point=decimal or ".",
+        )
+
+    def _notes(self) -> list[Note]:
+        if self.encoding != "cp1252" or self.options.encoding:
+            return []
         advice = "If its names look wrong, give --encoding."
-        grid.notes.append(Note("encoding", f"{path.name} was read as Windows-1252. {advice}"))
-    return grid
-
-
-def _parse(path: Path, content: Bytes, options: ReadOptions, ids: bool) -> Grid:
-    origin = path.name
-    head = _head(content, options.header_line or 0)
-    lines = [line.decode() for line in head]
-    separator = find_separator(lines[max((options.header_line or 0) - 1, 0) :], options.separator)
-    numbered = list(split_rows(lines, separator))
-    rows = [[] if row and row[0].startswith("sep=") else row for _, row in numbered]
-    layout = find_layout(rows, origin, options.header_line)
-    width = len(layout.names)
-    remedy = "Put the variables in rows, or use PLINK files for genotypes."
-    limits.check_width(width, limits.MOST_TEXT_COLUMNS, origin, remedy)
-    skipped = numbered[layout.first - 1][0] if layout.first else 0
-    start = sum(map(len, head[:skipped]))
-    sample = [row for row in rows[layout.first :] if len(row) == width]
-    tail = _tail(content, start, max(map(len, head[skipped:] or head)))
-    last_rows = [next(split_rows([line.decode()], separator))[1] for line in tail]
-    footer, footnotes = count_footer(last_rows, sample, origin)
-    stop = len(content) - sum(map(len, tail[len(tail) - footer :]))
-    body = _Body(path, content, start, stop, skipped + 1, separator, width)
-    decimal = options.decimal or _decimal(sample, separator, origin)
-    as_text = may_hold_ids(layout.names, options) if ids else []
-    marks = MARKS - {entry.rpartition("=")[2] for entry in options.not_missing}
-    converting = arrow_csv.ConvertOptions(
-        check_utf8=False,
-        auto_dict_encode=True,
-        auto_dict_max_cardinality=_MOST_ENCODED,
-        column_types={str(at): pa.string() for at in as_text},
-        null_values=list(marks),
-        true_values=[],
-        false_values=[],
-        decimal_point=decimal or ".",
-    )
-    columns = _read_if_wide(body, head[skipped:], sample, as_text, converting)
-    columns = columns or _without_blank_rows(_read_body(body, head[skipped:], converting)).columns
-    if not len(columns[0]):
-        raise InputError(f"{origin} has column names but no rows of data.")
-    notes = [*layout.notes, *footnotes]
-    return Grid(origin, layout.names, columns, len(columns[0]), body.place, decimal, None, notes)
+        return [Note("encoding", f"{self.origin} was read as Windows-1252. {advice}")]
 
 
 def _head(content: Bytes, skipped: int) -> list[bytes]:
@@ -123,11 +138,6 @@ def _head(content: Bytes, skipped: int) -> list[bytes]:
         if plain >= _HEAD_LINES or (plain >= 12 and line.end() > _HEAD_BYTES):
             break
     return lines
-
-
-def _tail(content: Bytes, start: int, line_bytes: int) -> list[bytes]:
-    begin = max(start, len(content) - 2048 - 8 * line_bytes)
-    return content[begin:].splitlines(keepends=True)[begin > start :]
 
 
 def _decimal(sample: list[list[str]], separator: str, origin: str) -> str | None:

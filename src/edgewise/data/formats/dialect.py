@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from edgewise.data.layout import Row, is_blank, is_comment
+from edgewise.data.formats.sheet import Row, is_blank, is_comment
 
 SPACE = " "
 # In order of preference: a comma is the likeliest to be a part of a name or a number.

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineWorkbook
 
-from edgewise.data.files import reading
+from edgewise.data.formats.files import reading
 from edgewise.data.grid import Grid
-from edgewise.data.layout import count_footer, find_layout
 from edgewise.data.limits import check_fits
 from edgewise.data.numbers import spelt
 from edgewise.data.options import ReadOptions
@@ -18,26 +17,28 @@ _EDGE_ROWS = 50
 _BYTES_PER_CELL = 100
 
 
-def read_excel(path: Path, options: ReadOptions) -> Grid:
-    rows, notes = read_sheet(path, options.sheet)
-    head = as_texts(rows[: _EDGE_ROWS + (options.header_line or 0)])
-    layout = find_layout(head, path.name, options.header_line)
-    tail = as_texts(rows[layout.first :][-_EDGE_ROWS:])
-    footer, footnotes = count_footer(tail, head[layout.first :], path.name)
-    kept = [at for at in range(layout.first, len(rows) - footer) if set(rows[at]) - {"", " "}]
-    if not kept:
-        raise InputError(f"{path.name} has column names but no rows of data.")
-    cells = np.array([rows[at] for at in kept], dtype=object)
-    cells[cells == ""] = None
-    return Grid(
-        path.name,
-        layout.names,
-        list(cells.T),
-        len(kept),
-        lambda row: f"row {kept[row] + 1}",
-        options.decimal,
-        notes=[*notes, *layout.notes, *footnotes],
-    )
+class WorkbookSheet:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.origin = path.name
+        self.rows, self.notes = read_sheet(path, options.sheet)
+        self.head = as_texts(self.rows[: _EDGE_ROWS + (options.header_line or 0)])
+
+    def tail(self, first: int) -> list[list[str]]:
+        return as_texts(self.rows[first:][-_EDGE_ROWS:])
+
+    def grid(self, names: list[str], first: int, footer: int) -> Grid:
+        rows = self.rows
+        kept = [at for at in range(first, len(rows) - footer) if set(rows[at]) - {"", " "}]
+        cells = np.array([rows[at] for at in kept], dtype=object)
+        cells[cells == ""] = None
+        return Grid(
+            self.origin,
+            names,
+            list(cells.T),
+            len(kept),
+            lambda row: f"row {kept[row] + 1}",
+            notes=list(self.notes),
+        )
 
 
 def as_texts(rows: list[list[Any]]) -> list[list[str]]:

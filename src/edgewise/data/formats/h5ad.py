@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edgewise.data.files import import_extra, reading
+from edgewise.data.formats.files import import_extra, reading
 from edgewise.data.formats.frames import read_frame
-from edgewise.data.grid import Grid
+from edgewise.data.grid import Grid, unique_names
 from edgewise.data.limits import check_fits
-from edgewise.data.variables import unique_names
 from edgewise.messages import InputError
 
 

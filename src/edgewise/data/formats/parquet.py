@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pyarrow.parquet import ParquetFile
 
-from edgewise.data.files import reading
+from edgewise.data.formats.files import reading
 from edgewise.data.grid import Grid, column_names
 from edgewise.data.limits import check_fits
 

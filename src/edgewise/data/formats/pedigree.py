@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
-from edgewise.data.files import reading
 from edgewise.data.formats.buffers import arrow_buffer
-from edgewise.data.text import read_text, read_utf8
+from edgewise.data.formats.files import reading
+from edgewise.data.formats.text import read_text, read_utf8
 from edgewise.messages import InputError
 
 _BIM = ["CHROM", "ID", "CM", "POS", "ALT", "REF"]

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from edgewise.arrays import Array, Ints
-from edgewise.data.files import reading
+from edgewise.data.formats.files import reading
 from edgewise.data.formats.pedigree import read_sample_ids, read_variants
 from edgewise.data.formats.variants import FileMatrix, variant_table
 from edgewise.data.layer import MISSING_CALL, Layer

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow.compute as compute
 
 from edgewise.arrays import Array, Ints
-from edgewise.data.files import import_extra, reading
+from edgewise.data.formats.files import import_extra, reading
 from edgewise.data.formats.pedigree import read_sample_ids, read_variants
 from edgewise.data.formats.variants import FileMatrix, variant_table
 from edgewise.data.layer import MISSING_CALL, Layer

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from edgewise.data.files import import_extra, reading
+from edgewise.data.formats.files import import_extra, reading
 from edgewise.data.formats.frames import read_frame
 from edgewise.data.grid import Grid
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from edgewise.data.files import import_extra, reading
+from edgewise.data.formats.files import import_extra, reading
 from edgewise.data.formats.frames import read_frame
 from edgewise.data.formats.labels import labelled
 from edgewise.data.grid import Grid

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from edgewise.data.files import reading
+from edgewise.data.formats.files import reading
 from edgewise.data.formats.frames import read_frame
 from edgewise.data.formats.labels import labelled
 from edgewise.data.grid import Grid

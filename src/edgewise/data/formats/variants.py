@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as compute
 
 from edgewise.arrays import Array, Ints
+from edgewise.data.grid import unique_names
 from edgewise.data.layer import narrowed
-from edgewise.data.variables import unique_names
 from edgewise.messages import InputError, Note
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from edgewise.arrays import Array
-from edgewise.data.files import import_extra, reading
+from edgewise.data.formats.files import import_extra, reading
 from edgewise.data.formats.variants import variant_table
 from edgewise.data.layer import MISSING_CALL, ArrayMatrix, Layer
 from edgewise.data.limits import check_fits

@@ -10,7 +10,7 @@ from edgewise.arrays import Floats, Ints
 from edgewise.data.layer import MISSING_CALL, Covariates, Layer, Study
 from edgewise.data.layers import read_new_samples
 from edgewise.data.options import DEFAULTS, ReadOptions
-from edgewise.data.variables import conform
+from edgewise.data.samples.variables import conform
 from edgewise.layers.model.covariates import design, levels_of
 from edgewise.layers.model.record import Ancestry, ChainModel, FittedLayer
 from edgewise.messages import InputError, listed

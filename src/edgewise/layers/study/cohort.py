@@ -8,7 +8,7 @@ import pandas as pd
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.data.layer import Covariates, Layer
-from edgewise.data.samples import align
+from edgewise.data.samples.matching import align
 from edgewise.layers.layer_data import LayerData
 from edgewise.layers.model.record import Ancestry, CovariateTerm
 from edgewise.layers.options import LayersOptions

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from edgewise.data.files import suffix_of
-from edgewise.data.sources import WORKBOOKS
+from edgewise.data.formats.files import suffix_of
+from edgewise.data.formats.sources import WORKBOOKS
+from edgewise.data.formats.text import read_text
 from edgewise.data.table import Table
-from edgewise.data.text import read_text
 from edgewise.messages import InputError, resolve_name
 from edgewise.report.exports import (
     adjacency,

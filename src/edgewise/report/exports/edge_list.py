@@ -5,7 +5,7 @@ from os import PathLike
 
 import pandas as pd
 
-from edgewise.data.cells import read_cells
+from edgewise.data.layout.cells import read_cells
 from edgewise.messages import InputError, listed
 from edgewise.report.exports import adjacency
 from edgewise.report.exports.parsed import ParsedGraph

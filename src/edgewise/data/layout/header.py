@@ -1,21 +1,15 @@
-"""Where the table lies among the titles, comments and totals of a text file or a sheet."""
+"""Where the table begins, below the titles and comments of a text file or a sheet."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
-
-from edgewise.data.grid import Grid, cells_of, column_names
+from edgewise.data.formats.sheet import Row, count_filled, is_blank, is_comment
+from edgewise.data.grid import column_names
 from edgewise.data.numbers import MARKS, is_number, parse_number
 from edgewise.messages import InputError, Note
 
-Row = Sequence[str]
-
-_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average|median):?", re.I)
-_COMMENT = re.compile(r"#(?!\d)|```")
-_FOOTNOTE = re.compile(r"[^\W\d]+: .*|\* ?\w.*|\S+( \S+){3,}")
 _UNIT = re.compile(r"\(.*\)|\[.*\]")
 # Enough of a row to tell names from data.
 _GLANCE = 200
@@ -27,14 +21,6 @@ class Layout:
     # The index of the first row of data.
     first: int
     notes: list[Note]
-
-
-def is_blank(row: Row) -> bool:
-    return not any(row)
-
-
-def is_comment(row: Row) -> bool:
-    return bool(row) and _COMMENT.match(row[0]) is not None and row[0] not in MARKS
 
 
 def find_layout(rows: Sequence[Row], origin: str, header_row: int | None = None) -> Layout:
@@ -73,35 +59,31 @@ def _header(row: Row, body: Sequence[Row], width: int) -> list[str]:
 
 def _top_row(rows: Sequence[Row], filled: list[int], plain: list[int], width: int) -> int:
     """The first row that is neither a title, a comment, nor a row of group names."""
-    fullest = max(_count(rows[index]) for index in plain if len(rows[index]) == width)
+    fullest = max(count_filled(rows[index]) for index in plain if len(rows[index]) == width)
     least = min(fullest, max(2, fullest // 2))
     wide = [
         index
         for index in plain
         if len(rows[index]) >= width - 1
-        and (_count(rows[index]) >= least or (fullest == 2 and _lacks_corner(rows[index])))
+        and (count_filled(rows[index]) >= least or (fullest == 2 and _lacks_corner(rows[index])))
     ]
     top, *rest = wide
     body = [rows[index] for index in rest]
     earlier = [rows[index] for index in filled if index < top]
     if earlier and not _are_names(rows[top], body):
         above = earlier[-1]
-        spans = len(above) == width and _count(above) >= least
+        spans = len(above) == width and count_filled(above) >= least
         # Names behind a #, or names that do not fit the rows, which is for the parser to report.
         misfit = len(above) != width or not _is_header(rows[top], body)
         if spans or (
-            misfit and not is_comment(above) and _count(above) > 1 and _are_names(above, body)
+            misfit and not is_comment(above) and count_filled(above) > 1 and _are_names(above, body)
         ):
             return filled[len(earlier) - 1]
-    if body and _count(body[0]) > _count(rows[top]) and _are_names(body[0], body[1:]):
+    if body and count_filled(body[0]) > count_filled(rows[top]) and _are_names(body[0], body[1:]):
         gaps = sum(bool(low) and not high for high, low in zip(rows[top], body[0], strict=False))
         if gaps > (not rows[top][0]):
             return rest[0]
     return top
-
-
-def _count(row: Row) -> int:
-    return len(row) - row.count("")
 
 
 def _lacks_corner(row: Row) -> bool:
@@ -153,47 +135,3 @@ def _has_numbers(body: Sequence[Row]) -> bool:
 
 def _is_units(row: Row) -> bool:
     return all(cell in ("", "-") or _UNIT.fullmatch(cell) for cell in row)
-
-
-def count_footer(rows: Sequence[Row], head: Sequence[Row], origin: str) -> tuple[int, list[Note]]:
-    """How many of the last rows are blank, comments, footnotes or totals."""
-    count, notes = 0, []
-    for at, row in reversed(list(enumerate(rows))):
-        label = next(filter(None, row), "")
-        others = [cell for cell in row if cell and cell != label]
-        # "average" is a level if it also stands in a row above.
-        is_new = not any(label in other for other in (*rows[:at], *head) if other != row)
-        if _SUMMARY.fullmatch(label) and is_new and others and all(map(is_number, others)):
-            notes.append(Note("layout", f"The row {label!r} below {origin} was left out."))
-        elif _is_footnote(row, head) and is_new:
-            notes.append(Note("layout", f"A footnote below {origin} was left out."))
-        elif not (is_blank(row) or (is_comment(row) and (not others or row[0][:2] == "# "))):
-            break
-        count += 1
-    return count, list(dict.fromkeys(notes))
-
-
-def _is_footnote(row: Row, head: Sequence[Row]) -> bool:
-    alone = _count(row) == 1 and not is_comment(row) and any(_count(other) > 1 for other in head)
-    return alone and _FOOTNOTE.fullmatch(row[0]) is not None
-
-
-def without_totals(grid: Grid) -> Grid:
-    """The grid without its last row, if that has no label but only sums the rows above it."""
-    totals = 0
-    for column in grid.columns[:_GLANCE] if grid.rows > 10 else ():
-        end = cells_of(column[-10:])
-        if not isinstance(end, np.ndarray) or np.isnan(end[-1]):
-            continue
-        if (end[:-1] >= 0).all() and end[-1] < end[:-1].sum():
-            return grid
-        values = cells_of(column)
-        if isinstance(values, np.ndarray):
-            if not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3):
-                return grid
-            totals += bool(np.count_nonzero(np.nan_to_num(values)) > 10)
-    if totals < 2:
-        return grid
-    note = Note("layout", f"The last row of {grid.origin} holds totals, and was left out.")
-    columns = [column[:-1] for column in grid.columns]
-    return replace(grid, columns=columns, rows=grid.rows - 1, notes=[*grid.notes, note])

@@ -1,12 +1,10 @@
-"""Telling identifiers, dates and free text from variables."""
+"""What a column's name suggests that it holds."""
 
 import re
 from collections.abc import Sequence
 
 from edgewise.data.grid import UNNAMED
 from edgewise.data.options import ReadOptions
-
-IDENTIFIER, DATE, TEXT = "identifier", "date", "text"
 
 _EDGE = 20
 
@@ -20,11 +18,14 @@ _SAMPLE = re.compile(
     re.IGNORECASE,
 )
 _MOMENT = re.compile(r"(.*[\W_])?(date|datetime|timestamp|dob)([\W_].*)?", re.IGNORECASE)
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){{1,2}}"
-    rf"|\d\d?[ -]?{_MONTH}[ -]?(\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}})([ T]\d\d?:\d\d.*)?",
-    re.IGNORECASE,
+_CHROMOSOME = re.compile(r"chr(om(osome)?)?([\W_]?name)?|seqnames?|contig", re.IGNORECASE)
+# In order of preference.
+_POSITIONS = (
+    r"bp|pos(ition)?[\W_]*bp\)?|tss",
+    r"(chrom|gene|tx)?[\W_]?start([\W_]?pos(ition)?)?|left|s1",
+    r"(pos(ition)?[\W_]*)?mbp?\)?",
+    r"pos(ition)?",
+    r"(pos(ition)?[\W_]*)?cm\)?",
 )
 
 
@@ -56,12 +57,11 @@ def may_hold_ids(names: Sequence[str], options: ReadOptions) -> list[int]:
     )
 
 
-def are_dates(labels: Sequence[str]) -> bool:
-    return 3 * sum(_DATE.fullmatch(label) is not None for label in labels) > 2 * len(labels)
-
-
-def kind_of_unique(labels: Sequence[str]) -> str:
-    """What a column of words is if few of them come twice."""
-    if are_dates(labels):
-        return DATE
-    return TEXT if 2 * sum(" " in label for label in labels) > len(labels) else IDENTIFIER
+def position_columns(names: Sequence[str]) -> tuple[int, int] | None:
+    """Which columns hold the chromosome and the position."""
+    for chromosome in (at for at, name in enumerate(names) if _CHROMOSOME.fullmatch(name)):
+        for pattern in _POSITIONS:
+            for at, name in enumerate(names):
+                if re.fullmatch(pattern, name, re.IGNORECASE):
+                    return chromosome, at
+    return None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgewise.data.files import COMPRESSIONS, reading
+from edgewise.data.formats.files import COMPRESSIONS, reading
 from edgewise.data.limits import check_fits
 from edgewise.messages import InputError
 

@@ -8,24 +8,24 @@ import numpy as np
 import pandas as pd
 
 from edgewise.arrays import Array
-from edgewise.data import genotypes, kinds
-from edgewise.data.audit.findings import Findings
 from edgewise.data.audit.redundancy import find_redundant
-from edgewise.data.audit.values import extremes, flag_zero_spike, without_codes
-from edgewise.data.grid import UNNAMED, Grid, Words, column_names, words_of
-from edgewise.data.identifiers import IDENTIFIER, at_the_edges, is_id_name, is_sample_name
-from edgewise.data.indicators import indicators, ranks
-from edgewise.data.kinds import ColumnReader
+from edgewise.data.columns import genotypes, identifiers
+from edgewise.data.columns.identifiers import IDENTIFIER
+from edgewise.data.columns.indicators import indicators, ranks
+from edgewise.data.columns.letters import Letters, read_letters
+from edgewise.data.columns.missing import extremes, flag_zero_spike, without_codes
+from edgewise.data.columns.reader import ColumnReader
+from edgewise.data.columns.rules import Rules, column_rules, numbers_in
+from edgewise.data.findings import Findings
+from edgewise.data.grid import UNNAMED, Grid, Words, column_names, unique_names, words_of
+from edgewise.data.headings import at_the_edges, is_id_name, is_sample_name, position_columns
 from edgewise.data.layer import MISSING_CALL, ArrayMatrix, Layer
-from edgewise.data.letters import Letters, read_letters
+from edgewise.data.layout.orientation import Reading, row_labels
 from edgewise.data.limits import MOST_TABLE_COLUMNS, check_fits
 from edgewise.data.numbers import is_number
 from edgewise.data.options import ReadOptions
-from edgewise.data.orientation import Reading, row_labels
-from edgewise.data.overrides import Rules, column_rules, numbers_in
-from edgewise.data.positions import position_columns, positions_in
+from edgewise.data.samples.positions import positions_in
 from edgewise.data.table import Column
-from edgewise.data.variables import unique_names
 from edgewise.messages import InputError, Note, listed
 
 ANNOTATION = "annotation"
@@ -68,7 +68,7 @@ class LayerBuilder:
         if not len(layer.variables):
             reasons = listed(f"{name} ({why})" for name, why in self.left_out.items())
             raise InputError(f"No column of {self.grid.origin} can be a variable: {reasons}.")
-        kinds.note_left_out(self.left_out, self.findings)
+        identifiers.note_left_out(self.left_out, self.findings)
         layer.notes = self.notes + self.findings.notes()
         layer.left_out = self.left_out
         return layer
@@ -165,7 +165,7 @@ class LayerBuilder:
             return {name: ranks(column, rules.order)}
         elif fitted:
             return indicators(column, fitted)
-        elif reason := kinds.why_unusable(column):
+        elif reason := identifiers.why_unusable(column):
             self.left_out[name] = reason
         elif rules.kind or rules.kept or (narrow and len(column.levels) <= _MOST_INDICATED):
             self.findings.add("indicators", "Coded as 0/1 against its first level: {}.", name)
@@ -227,7 +227,7 @@ class LayerBuilder:
                 if low < high:
                     usable.append(Column(name, "continuous", row))
                 else:
-                    self.left_out[name] = kinds.CONSTANT if low == high else kinds.EMPTY
+                    self.left_out[name] = identifiers.CONSTANT if low == high else identifiers.EMPTY
                 if low == 0 and len(values) <= _MOST_BESIDE_CATEGORIES:
                     flag_zero_spike(name, row, self.findings)
         if len(usable) <= MOST_TABLE_COLUMNS:
@@ -239,7 +239,7 @@ class LayerBuilder:
 
     def _without_ignored(self, layer: Layer) -> Layer:
         ignored = [name for name, rules in self.rules.items() if rules.kind == "ignored"]
-        self.left_out |= dict.fromkeys(ignored, kinds.IGNORED)
+        self.left_out |= dict.fromkeys(ignored, identifiers.IGNORED)
         return without(layer, [*self.left_out, *layer.twins])
 
 

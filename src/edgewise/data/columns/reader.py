@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgewise.arrays import Array, Floats
-from edgewise.data import identifiers
-from edgewise.data.audit.findings import Findings
-from edgewise.data.audit.values import extremes, flag_zero_spike, without_codes
+from edgewise.data import headings
+from edgewise.data.columns import identifiers
+from edgewise.data.columns.identifiers import DATE, IDENTIFIER, IGNORED, MANY_LEVELS
+from edgewise.data.columns.levels import few_values, from_numbers, from_words, in_order
+from edgewise.data.columns.missing import extremes, flag_zero_spike, without_codes
+from edgewise.data.columns.rules import Rules
+from edgewise.data.findings import Findings
 from edgewise.data.grid import Grid, Words, cells_of
-from edgewise.data.identifiers import DATE, IDENTIFIER, TEXT
-from edgewise.data.levels import few_values, from_numbers, from_words, in_order
 from edgewise.data.limits import MOST_DECLARED_LEVELS
 from edgewise.data.numbers import (
     NONE,
@@ -21,28 +23,12 @@ from edgewise.data.numbers import (
     tidy,
     without_unit,
 )
-from edgewise.data.overrides import Rules
 from edgewise.data.table import Column
 from edgewise.messages import InputError
 
 MOST_LEVELS = 200
-MANY_LEVELS, EMPTY, CONSTANT, IGNORED = "many levels", "empty", "constant", "ignored"
 
 _GLIMPSE = 1000
-_REASONS = {
-    IDENTIFIER: "Left out as an identifier: {}. --keep COLUMN keeps it.",
-    DATE: "Left out as a date: {}. To use one, turn it into a number.",
-    TEXT: "Left out as free text: {}.",
-    MANY_LEVELS: "Left out for having too many levels: {}. --categorical COLUMN keeps it.",
-    EMPTY: "Left out as empty: {}.",
-    CONSTANT: "Left out as constant: {}.",
-}
-
-
-def note_left_out(left_out: dict[str, str], findings: Findings) -> None:
-    for name, reason in left_out.items():
-        if reason in _REASONS:
-            findings.add(reason.replace(" ", "-"), _REASONS[reason], name)
 
 
 @dataclass(frozen=True)
@@ -129,7 +115,7 @@ class ColumnReader:
         most = rules.options.max_levels
         measured = count > max(most, strays.sum()) or (len(given) > most and are_amounts(given))
         if rules.kind == "continuous" or (
-            measured and not rules.kind and not identifiers.is_sample_name(self.name)
+            measured and not rules.kind and not headings.is_sample_name(self.name)
         ):
             advice = "Correct it, or give --missing VALUE if it marks a gap."
             if rules.kind is None:
@@ -164,13 +150,13 @@ class ColumnReader:
     def _as_labels(self, values: Array) -> Column | str | None:
         """Numbers that label rows or groups, going by the column's name."""
         name = self.name
-        if identifiers.is_date_name(name) and extremes(values)[0] > 20_000:
+        if headings.is_date_name(name) and extremes(values)[0] > 20_000:
             return DATE
-        if not identifiers.is_sample_name(name) or (values[values == values] % 1).any():
+        if not headings.is_sample_name(name) or (values[values == values] % 1).any():
             return None
         distinct = np.unique(values[values == values])
         present = np.count_nonzero(values == values)
-        if not identifiers.is_id_name(name):
+        if not headings.is_id_name(name):
             return IDENTIFIER if len(distinct) > 0.95 * present else None
         if 10 * len(distinct) > present or len(distinct) > MOST_LEVELS:
             return IDENTIFIER
@@ -194,7 +180,7 @@ class ColumnReader:
             if 2 * count > present:
                 return identifiers.kind_of_unique(levels[:_GLIMPSE])
             if count > MOST_LEVELS or (count > 20 and 4 * count > present):
-                return IDENTIFIER if identifiers.is_id_name(self.name) else MANY_LEVELS
+                return IDENTIFIER if headings.is_id_name(self.name) else MANY_LEVELS
         if merged:
             template = "Levels that differ only in case or spaces were merged in {}."
             self.findings.add("spelling", template, self.name)
@@ -219,20 +205,3 @@ class ColumnReader:
                 f"{self.name} has {levels:,} levels, and the limit for a category is "
                 f"{MOST_DECLARED_LEVELS:,}. Group them, or leave it out with --ignore."
             )
-
-
-def why_unusable(column: Column) -> str | None:
-    if column.kind != "continuous":
-        return {0: EMPTY, 1: CONSTANT}.get(len(column.levels))
-    distinct = few_values(column.values, 1)
-    return None if distinct is None else CONSTANT if distinct else EMPTY
-
-
-def counts_rows(values: Array) -> bool:
-    """Whether the values number the rows, in any order."""
-    if len(values) < 20 or not all(float(value).is_integer() for value in values[:8].tolist()):
-        return False
-    low, high = extremes(values)
-    if high - low + 1 != len(values) or (values % 1 != 0).any():
-        return False
-    return bool(np.bincount((values - low).astype(np.intp)).all())

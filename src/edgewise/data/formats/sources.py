@@ -3,11 +3,11 @@
 from os import PathLike
 from pathlib import Path
 
-from edgewise.data.files import check_exists, suffix_of
+from edgewise.data.formats.files import check_exists, suffix_of
 from edgewise.data.formats.frames import read_object
+from edgewise.data.formats.sheet import Sheet
 from edgewise.data.grid import Grid
 from edgewise.data.layer import Layer
-from edgewise.data.layout import without_totals
 from edgewise.data.options import ReadOptions
 from edgewise.messages import InputError
 
@@ -66,33 +66,24 @@ def read_genotypes(name: str, source: object, options: ReadOptions) -> Layer:
     return read_vcf(name, files[0], options)
 
 
-def read_grid(
-    source: object, options: ReadOptions, *, origin: str = "the table", ids: bool = False
-) -> Grid:
-    """`origin` is what messages call a source that is no file."""
-    if path := path_of(source):
-        if holds_genotypes(path):
-            raise InputError(f"{path.name} holds genotypes, which only `edgewise layers` reads.")
-        grid = without_totals(_read_file(path, options, ids))
-    elif hasattr(source, "obs_names"):
+def open_object(source: object, origin: str) -> Grid:
+    if hasattr(source, "obs_names"):
         from edgewise.data.formats.h5ad import read_anndata
 
-        grid = read_anndata(source, origin)
-    else:
-        grid = read_object(source, origin)
-    grid.decimal = options.decimal or grid.decimal
-    if not grid.rows or not grid.names:
-        raise InputError(f"There are no data in {grid.origin}.")
-    return grid
+        return read_anndata(source, origin)
+    return read_object(source, origin)
 
 
-def _read_file(path: Path, options: ReadOptions, ids: bool) -> Grid:
+def open_file(path: Path, options: ReadOptions, *, ids: bool) -> Sheet | Grid:
+    """A Grid if the format itself names its columns."""
+    if holds_genotypes(path):
+        raise InputError(f"{path.name} holds genotypes, which only `edgewise layers` reads.")
     check_exists(path)
     match suffix_of(path):
         case suffix if suffix in WORKBOOKS:
-            from edgewise.data.formats.excel import read_excel
+            from edgewise.data.formats.excel import WorkbookSheet
 
-            return read_excel(path, options)
+            return WorkbookSheet(path, options)
         case ".parquet" | ".pq":
             from edgewise.data.formats.parquet import read_parquet
 
@@ -109,10 +100,6 @@ def _read_file(path: Path, options: ReadOptions, ids: bool) -> Grid:
             from edgewise.data.formats.sas import read_sas
 
             return read_sas(path, options.encoding)
-        case ".gct":
-            from edgewise.data.formats.gct import read_gct
-
-            return read_gct(path, options)
         case ".h5ad":
             from edgewise.data.formats.h5ad import read_h5ad
 
@@ -122,6 +109,6 @@ def _read_file(path: Path, options: ReadOptions, ids: bool) -> Grid:
                 f"edgewise does not read {suffix} files. Save {path.name} as CSV or Parquet, "
                 "or genotypes as PLINK files."
             )
-    from edgewise.data.formats.delimited import read_delimited
+    from edgewise.data.formats.delimited import TextSheet
 
-    return read_delimited(path, options, ids=ids)
+    return TextSheet(path, options, ids=ids)

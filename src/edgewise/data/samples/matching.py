@@ -9,10 +9,10 @@ from itertools import combinations
 import pandas as pd
 
 from edgewise.arrays import Ints
-from edgewise.data.cells import read_cells
+from edgewise.data.formats.sources import path_of
+from edgewise.data.layout.cells import read_cells
+from edgewise.data.layout.orientation import FIRST, NAMED, Reading
 from edgewise.data.numbers import MARKS, spelt
-from edgewise.data.orientation import FIRST, NAMED, Reading
-from edgewise.data.sources import path_of
 from edgewise.messages import InputError, Note, listed
 
 _PADDING = re.compile(r"^x?0*(?=\d)|(?<=^\d)\.0$|(?<=\d\d)\.0$")

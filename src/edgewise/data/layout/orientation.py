@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from edgewise.data.grid import UNNAMED, Grid, Words, column_names
-from edgewise.data.identifiers import at_the_edges, is_sample_name, may_hold_ids
+from edgewise.data.headings import at_the_edges, is_sample_name, may_hold_ids, position_columns
 from edgewise.data.numbers import MARKS, is_number, spelt
 from edgewise.data.options import ReadOptions
-from edgewise.data.positions import position_columns
 from edgewise.messages import Note
 
 _VARIABLE_HEADING = re.compile(

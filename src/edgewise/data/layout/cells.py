@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from edgewise.data.files import reading, suffix_of
 from edgewise.data.formats.dialect import find_separator, split_rows
+from edgewise.data.formats.files import reading, suffix_of
+from edgewise.data.formats.sheet import is_blank
+from edgewise.data.formats.sources import WORKBOOKS
+from edgewise.data.formats.text import read_text
 from edgewise.data.grid import column_names
-from edgewise.data.layout import is_blank
-from edgewise.data.sources import WORKBOOKS
-from edgewise.data.text import read_text
 from edgewise.messages import InputError
 
 

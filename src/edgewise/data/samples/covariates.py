@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from edgewise.data.audit.findings import Findings
+from edgewise.data.audit.table import audit_grid
+from edgewise.data.columns.levels import level_key
+from edgewise.data.columns.reader import ColumnReader
+from edgewise.data.columns.rules import column_rules
+from edgewise.data.findings import Findings
 from edgewise.data.grid import Grid
-from edgewise.data.kinds import ColumnReader
 from edgewise.data.layer import Covariates
-from edgewise.data.levels import level_key
+from edgewise.data.layout.orientation import Reading, samples_in_rows
 from edgewise.data.options import ReadOptions
-from edgewise.data.orientation import Reading, samples_in_rows
-from edgewise.data.overrides import column_rules
 from edgewise.data.table import Column, Table
-from edgewise.data.tables import audit_grid
 from edgewise.messages import InputError, resolve_name
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from edgewise.arrays import Floats
-from edgewise.data.levels import level_key
+from edgewise.data.columns.levels import level_key
 from edgewise.data.table import Column
 
 

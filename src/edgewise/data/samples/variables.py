@@ -1,6 +1,6 @@
 """The variables of a layer: their names, positions and alleles."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,24 +10,6 @@ import pandas as pd
 from edgewise.arrays import Array, Bools, Ints
 from edgewise.data.layer import MISSING_CALL, Layer, Matrix
 from edgewise.messages import InputError, Note, listed
-
-
-def unique_names(names: Iterable[str], origin: str) -> tuple["pd.Index[str]", list[Note]]:
-    """Gene symbols and variant IDs do come twice. The later ones get _2, _3 and so on."""
-    index = names if isinstance(names, pd.Index) else pd.Index(list(names), dtype=object)
-    repeated = index.duplicated()
-    if not repeated.any():
-        return index, []
-    texts, taken = index.tolist(), set(index)
-    numbers: dict[str, int] = {}
-    for at in np.flatnonzero(repeated):
-        name = texts[at]
-        while texts[at] in taken:
-            numbers[name] = numbers.get(name, 1) + 1
-            texts[at] = f"{name}_{numbers[name]}"
-        taken.add(texts[at])
-    message = f"In {origin}, names that come again were numbered from _2: {listed(numbers)}."
-    return pd.Index(texts, dtype=index.dtype), [Note("repeated-names", message)]
 
 
 @dataclass(frozen=True)

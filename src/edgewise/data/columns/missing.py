@@ -3,9 +3,9 @@
 import numpy as np
 
 from edgewise.arrays import Array, Floats
-from edgewise.data.audit.findings import Findings
+from edgewise.data.columns.rules import Rules, numbers_in
+from edgewise.data.findings import Findings
 from edgewise.data.numbers import spelt
-from edgewise.data.overrides import Rules, numbers_in
 from edgewise.messages import InputError
 
 _LARGEST = 1e100

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from edgewise.arrays import Array
-from edgewise.data.audit.values import extremes
+from edgewise.data.columns.missing import extremes
 from edgewise.data.layer import MISSING_CALL
 
 _CODES = (-9, -1, 9, MISSING_CALL)

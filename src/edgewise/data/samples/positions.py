@@ -1,37 +1,17 @@
 """Where SNPs and genes lie, from a file of positions or from annotation columns."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from edgewise.data.grid import Grid
+from edgewise.data.headings import position_columns
 from edgewise.data.layer import Layer
+from edgewise.data.layout.grids import read_grid
 from edgewise.data.numbers import MARKS, parse_numbers, tidy
 from edgewise.data.options import ReadOptions
-from edgewise.data.sources import read_grid
 from edgewise.messages import InputError, Note, listed
-
-_CHROMOSOME = re.compile(r"chr(om(osome)?)?([\W_]?name)?|seqnames?|contig", re.IGNORECASE)
-# In order of preference.
-_POSITIONS = (
-    r"bp|pos(ition)?[\W_]*bp\)?|tss",
-    r"(chrom|gene|tx)?[\W_]?start([\W_]?pos(ition)?)?|left|s1",
-    r"(pos(ition)?[\W_]*)?mbp?\)?",
-    r"pos(ition)?",
-    r"(pos(ition)?[\W_]*)?cm\)?",
-)
-
-
-def position_columns(names: Sequence[str]) -> tuple[int, int] | None:
-    """Which columns hold the chromosome and the position."""
-    for chromosome in (at for at, name in enumerate(names) if _CHROMOSOME.fullmatch(name)):
-        for pattern in _POSITIONS:
-            for at, name in enumerate(names):
-                if re.fullmatch(pattern, name, re.IGNORECASE):
-                    return chromosome, at
-    return None
 
 
 def positions_in(grid: Grid, columns: tuple[int, int]) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""What each column holds: its type, its levels and its missing values."""

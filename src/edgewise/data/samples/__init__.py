@@ -1,0 +1,1 @@
+"""The files of a study as layers and covariates, with their samples matched."""
