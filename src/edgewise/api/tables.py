@@ -12,6 +12,7 @@ from edgewise.messages import InputError
 from edgewise.result import Result
 from edgewise.runtime.files import sha256
 
+_DESIGN = ("lags", "intervention", "series", "cluster", "sample_weights", "survival")
 _REMEDY = "Give the table with --data FILE (data=...)."
 
 
@@ -32,7 +33,7 @@ def table_of(result: Result, data: Any = None) -> Table:
     options = CausalOptions(
         targets=tuple(settings.get("targets", ())),
         knowledge=Knowledge(**settings.get("knowledge") or {}),
-        **{key: settings[key] for key in ("lags", "intervention", "series") if key in settings},
+        **{key: settings[key] for key in _DESIGN if key in settings},
     )
     source = _recorded_file(result) if data is None else data
     return read_for(options, source, ReadOptions(**settings.get("reading", {})))

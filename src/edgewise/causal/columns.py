@@ -19,6 +19,16 @@ def complete_rows(columns: Sequence[Column]) -> Bools:
     return np.asarray(np.logical_and.reduce([present(column) for column in columns]))
 
 
+def numbers_of(column: Column) -> Floats | None:
+    """The values as numbers, with NaN for a gap, or None if the levels are words."""
+    if column.kind == "continuous":
+        return column.values
+    try:
+        return np.array([*map(float, column.levels), np.nan])[column.values]
+    except ValueError:
+        return None
+
+
 def take_rows(column: Column, rows: Ints) -> Column:
     """These rows of a column, without the levels that none of them has."""
     values = column.values[rows]

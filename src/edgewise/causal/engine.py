@@ -5,6 +5,7 @@ from dataclasses import replace
 from edgewise.causal.bootstrap import bootstrap
 from edgewise.causal.constraints import Constraints
 from edgewise.causal.describing.findings import Findings
+from edgewise.causal.design import apply_design
 from edgewise.causal.interventions import read_interventions
 from edgewise.causal.knowledge import Knowledge
 from edgewise.causal.knowledge.rules import Rules
@@ -24,6 +25,13 @@ def learn(table: Table, options: CausalOptions, runtime: Runtime) -> Result:
         raise InputError("The table has no usable variable.")
     if options.lags:
         table = lagged_table(table, options.lags, options.series, runtime.memory)
+    table, design = apply_design(
+        table,
+        cluster=options.cluster,
+        sample_weights=options.sample_weights,
+        survival=options.survival,
+        keep=options.kept_columns,
+    )
     options = _spelt_as_in(table, options)
     rules = Rules(options.knowledge or Knowledge(), table, options.lags)
     constraints = rules.constraints(exogenous=given_beforehand(table) if options.lags else ())
@@ -39,7 +47,9 @@ def learn(table: Table, options: CausalOptions, runtime: Runtime) -> Result:
         with runtime.stage("bootstrap"):
             frequencies = bootstrap(problem, runtime)
     with runtime.stage("describing edges"):
-        return Findings(table, problem, rules, links, votes, frequencies).result(runtime)
+        result = Findings(table, problem, rules, links, votes, frequencies).result(runtime)
+    result.details["design"] |= design.details()
+    return result
 
 
 def _spelt_as_in(table: Table, options: CausalOptions) -> CausalOptions:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from edgewise.causal.knowledge import Knowledge
 from edgewise.causal.lags import split_lag
+from edgewise.causal.survival.outcomes import parse_survival
 from edgewise.checks import check_choice, check_number, check_whole
 from edgewise.messages import InputError, resolve_name
 
@@ -47,6 +48,12 @@ class CausalOptions:
     knowledge: Knowledge | None = None
     # The column that says which variable was set in each row, by name or by column number.
     intervention: str | None = None
+    # The column that says which rows belong to one person or site. By default, an ID that repeats.
+    cluster: str | None = None
+    # The column of a survey's weights.
+    sample_weights: str | None = None
+    # A censored outcome, as "TIME,EVENT" or "TIME,EVENT=LEVEL". "none" overrules the usual names.
+    survival: tuple[str, ...] | None = None
     # Resample the rows this many times, for each edge's confidence and a consensus graph.
     bootstrap: int = 0
     # Allow for unmeasured common causes, and return a partial ancestral graph.
@@ -63,6 +70,7 @@ class CausalOptions:
     def __post_init__(self) -> None:
         self._check_values()
         self._check_members()
+        self._check_design()
         self._check_combinations()
 
     @property
@@ -73,7 +81,9 @@ class CausalOptions:
     @property
     def design_columns(self) -> tuple[str, ...]:
         """The columns that describe the design and are no variables."""
-        return tuple(name for name in (self.intervention, self.series) if name is not None)
+        time = self.survival[0] if self.survival else None
+        names = (self.intervention, self.series, self.cluster, self.sample_weights, time)
+        return tuple(name for name in names if name is not None)
 
     @property
     def kept_columns(self) -> tuple[str, ...]:
@@ -120,6 +130,16 @@ class CausalOptions:
         if not any(weights.get(name, 1) for name in names):
             raise InputError("At least one member needs a weight above 0.")
         object.__setattr__(self, "weights", weights)
+
+    def _check_design(self) -> None:
+        """Also bring `survival` into one form. In a time series, a time is no follow-up."""
+        survival = parse_survival(self.survival)
+        if self.lags and survival:
+            raise InputError("survival needs a row per person, so it does not go with lags.")
+        object.__setattr__(self, "survival", () if self.lags else survival)
+        for name in ("cluster", "sample_weights"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InputError(f"{name} must be the name of a column of the table.")
 
     def _check_combinations(self) -> None:
         if self.series is not None and not self.lags:

@@ -20,6 +20,9 @@ def causal(
     forbid: Names = (),
     require: Names = (),
     intervention: str | None = None,
+    cluster: str | None = None,
+    sample_weights: str | None = None,
+    survival: str | None = None,
     bootstrap: int | None = None,
     hidden: bool = False,
     lags: int | None = None,
@@ -47,6 +50,9 @@ def causal(
         forbid: An edge that cannot be there, as in "smoker->age" or "*->age".
         require: An edge that must be there, as in "age->smoker".
         intervention: The column that says which variable was set in each row.
+        cluster: The column that says which rows belong to one person or site (an ID that repeats).
+        sample_weights: The column of a survey's weights.
+        survival: A censored outcome, as TIME,EVENT or TIME,EVENT=LEVEL; "none" if there is none.
         bootstrap: The number of resamples behind each edge's confidence.
         hidden: Allow for unmeasured common causes, and return a partial ancestral graph.
         lags: Treat the rows as consecutive times, and look this many steps back.
@@ -69,6 +75,9 @@ def causal(
         depth=depth,
         knowledge=known if knowledge or tier or forbid or require else None,
         intervention=intervention,
+        cluster=cluster,
+        sample_weights=sample_weights,
+        survival=survival,
         bootstrap=bootstrap,
         hidden=hidden,
         lags=lags,
