@@ -13,11 +13,11 @@ from edgewise.causal.bootstrap import Frequencies
 from edgewise.causal.columns import present
 from edgewise.causal.committee.votes import Votes
 from edgewise.causal.describing.assumptions import assumptions
-from edgewise.causal.describing.signs import direction, ranked_levels
 from edgewise.causal.describing.strengths import measure_edges
 from edgewise.causal.knowledge.rules import Rules
 from edgewise.causal.lags import split_lag
 from edgewise.causal.links import Link, as_pag, as_pdag
+from edgewise.causal.signs import direction, ranked_levels
 from edgewise.causal.structure import Problem
 from edgewise.data.table import Column, Table, Twin
 from edgewise.graphs.equivalence import markov_blanket

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from edgewise.arrays import Floats, Ints
-from edgewise.causal.describing.signs import direction
 from edgewise.causal.links import Link
+from edgewise.causal.signs import direction
 from edgewise.causal.statistics.counts import MOST_VARIABLES, Counts, Tally, new_tally, tabulate
 from edgewise.causal.statistics.machine import by_reference
 from edgewise.causal.statistics.moments import (

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.columns import centred_block, orthonormal, take_rows
-from edgewise.causal.describing.signs import ranked_levels
+from edgewise.causal.signs import ranked_levels
 from edgewise.data.table import Column
 from edgewise.messages import InputError, listed
 
