@@ -10,7 +10,7 @@ from edgewise.arrays import Floats, Ints
 from edgewise.causal.columns import numbers_of, take_rows
 from edgewise.causal.survival.outcomes import Survival, find_outcomes
 from edgewise.causal.survival.score import risk_score
-from edgewise.data.kinds import why_unusable
+from edgewise.data.columns.identifiers import why_unusable
 from edgewise.data.table import MISSING_LEVEL, Column, Table
 from edgewise.messages import InputError, Note, resolve_name
 
