@@ -16,7 +16,11 @@ def score(scorer, child, parents):
 
 class Oracle:
     def __init__(self, dag):
-        self.dag = dag
+        self.dag, self.asked = dag, 0
+
+    def _separates(self, a, b, given):
+        self.asked += 1
+        return d_separated(self.dag, a, b, given)
 
     def separate(self, a, b, pools, sizes, *, thorough=False):
         separated = np.zeros(len(a), bool)
@@ -24,7 +28,7 @@ class Oracle:
         for row, (x, y) in enumerate(zip(a.tolist(), b.tolist(), strict=True)):
             pool = [node for node in pools[row].tolist() if node not in (NOBODY, x, y)]
             subsets = (subset for size in sizes for subset in combinations(pool, size))
-            found = next((s for s in subsets if d_separated(self.dag, x, y, s)), None)
+            found = next((s for s in subsets if self._separates(x, y, s)), None)
             if found is not None:
                 separated[row] = True
                 given[row, : len(found)] = found

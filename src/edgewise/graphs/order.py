@@ -1,9 +1,9 @@
 """Orders, cycles and ancestry. Only the arrows of a graph count here."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from edgewise.graphs.pdag import Pdag
+from edgewise.graphs.pdag import Edge, Pdag
 
 
 def topological_order(graph: Pdag) -> list[int]:
@@ -27,6 +27,22 @@ def find_cycle(graph: Pdag) -> list[int] | None:
     cycle = list(steps)[steps[node] :][::-1]
     first = cycle.index(min(cycle))
     return cycle[first:] + cycle[:first]
+
+
+def arrows_on_shortest_cycles(graph: Pdag, among: Callable[[int, int], bool]) -> list[Edge]:
+    """Of the arrows that `among` accepts and that lie on a cycle, those on the shortest."""
+    stuck = set(range(len(graph))).difference(_outside_cycles(graph))
+    # For each node, those whose shortest path from it has the length reached, and all nearer ones.
+    rings = {node: ({node}, {node}) for node in sorted(stuck)}
+    while rings:
+        for start, (ring, seen) in rings.items():
+            ring = set().union(*(graph.children[node] for node in ring)) - seen
+            rings[start] = ring, seen | ring
+        rings = {start: rings[start] for start in rings if rings[start][0]}
+        closing = [(a, b) for b, (ring, _) in rings.items() for a in ring & graph.parents[b]]
+        if found := sorted(arrow for arrow in closing if among(*arrow)):
+            return found
+    return []
 
 
 def _outside_cycles(graph: Pdag) -> list[int]:

@@ -122,12 +122,12 @@ def test_ges_equals_a_search_through_every_member_of_each_class(seed):
     assert learned(data, "ges") == ges_by_definition(data)
 
 
-def test_gaps_bring_ges_no_spurious_edges():
+def test_missing_values_bring_ges_no_spurious_edges():
     rng, precisions = np.random.default_rng(0), []
     for seed in range(10):
         study = random_network("gaussian", 12, 3000, degree=2, seed=seed)
-        gappy = study.data.mask(rng.random(study.data.shape) < 0.05)
-        precisions.append(compare(study.truth, learned(gappy, "ges")).skeleton_precision)
+        incomplete = study.data.mask(rng.random(study.data.shape) < 0.05)
+        precisions.append(compare(study.truth, learned(incomplete, "ges")).skeleton_precision)
     assert np.mean(precisions) > 0.9
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from edgewise.arrays import Array, Bools, Floats, Ints
-from edgewise.graphs.pdag import Pdag
+from edgewise.graphs.pdag import Edge, Pdag
 
 # A call on a pair (a, b): a bit for a → b and a bit for b → a.
 NONE, FORWARD, BACKWARD, UNDECIDED, ABSTAIN = range(5)
@@ -45,14 +45,16 @@ class Votes:
 
         A neighbour is a cause, or an effect, if most of the members that could say so do.
         """
-        calls = self._able_to_direct(self.calls)
-        on_causes = np.where(np.array(list(self.weights)) == "k2", ABSTAIN, calls)
-        effects, causes = self._totals(calls), self._totals(on_causes)
-        is_effect = self._passes(_share(effects[FORWARD], effects.sum(axis=0)))
-        is_cause = self._passes(_share(causes[BACKWARD], causes.sum(axis=0)))
+        is_effect, is_cause = map(self._passes, self._published_shares())
         pairs = np.column_stack([self.variables, self.neighbours])
         arcs = set(map(tuple, np.vstack([pairs[is_effect], pairs[is_cause, ::-1]]).tolist()))
         return Pdag(self.size, [(a, b) for a, b in arcs if (b, a) not in arcs], arcs)
+
+    def published_support(self) -> dict[Edge, float]:
+        """Each pair of neighbours, lower node first, with its best share for either direction."""
+        pairs = np.sort(np.column_stack([self.variables, self.neighbours]), axis=1).tolist()
+        shares = np.maximum(*self._published_shares()).tolist()
+        return {(a, b): share for (a, b), share in sorted(zip(pairs, shares, strict=True))}
 
     def arcs(self) -> Ints:
         """`graph` as rows of (cause, effect), with an undirected edge listed both ways."""
@@ -125,6 +127,16 @@ class Votes:
             [lean > 0, lean < 0, joined], [FORWARD, BACKWARD, UNDECIDED], ends.min(axis=0)
         )
         return np.column_stack(np.divmod(keys, self.size)), calls.astype(np.int8)
+
+    def _published_shares(self) -> tuple[Floats, Floats]:
+        """The shares that call each neighbour an effect, and a cause."""
+        calls = self._able_to_direct(self.calls)
+        on_causes = np.where(np.array(list(self.weights)) == "k2", ABSTAIN, calls)
+        effects, causes = self._totals(calls), self._totals(on_causes)
+        return (
+            _share(effects[FORWARD], effects.sum(axis=0)),
+            _share(causes[BACKWARD], causes.sum(axis=0)),
+        )
 
     def _rows(self, pairs: Ints, a: Ints, b: Ints) -> Ints:
         """Where each (a, b) is among the pairs, or −1."""

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from edgewise.arrays import Bools, Floats, Ints
+from edgewise.causal.committee.groups import grouped
 from edgewise.causal.committee.outsiders import ask
 from edgewise.causal.committee.votes import ABSTAIN, BACKWARD, FORWARD, NONE, UNDECIDED, Votes
 from edgewise.causal.committee.weights import member_weights
@@ -21,7 +22,9 @@ from edgewise.causal.members.pc import pc
 from edgewise.causal.neighbourhoods.find import Neighbourhoods, batched
 from edgewise.causal.neighbourhoods.hiton import packed
 from edgewise.causal.neighbourhoods.plan import Plan, thinned
+from edgewise.causal.neighbourhoods.rationing import Rationed
 from edgewise.causal.options import MEMBER_NAMES, CausalOptions
+from edgewise.causal.statistics.counts import NOBODY
 from edgewise.causal.statistics.independence import DataTest
 from edgewise.causal.statistics.sample import Sample
 from edgewise.graphs.pdag import Edge
@@ -76,14 +79,19 @@ def vote(
         _numbered_priors(options, sample.names),
         np.unique(np.r_[a * size + b, b * size + a]),
     )
-    batches = _batches((neighbours >= 0).sum(axis=1), runtime)
-    panels = [packed(np.column_stack([variables[batch], neighbours[batch]])) for batch in batches]
+    owners, seats = grouped(neighbourhoods.test, variables, neighbours, plan.most_joined)
+    groups = np.where(seats >= 0, neighbours[owners[:, None], seats], NOBODY)
+    groups = np.column_stack([variables[owners], groups])
+    batches = _batches((seats >= 0).sum(axis=1), runtime)
+    panels = [packed(groups[batch]) for batch in batches]
     calls = np.full((len(names), *neighbours.shape), ABSTAIN, np.int8)
     probabilities = np.full(neighbours.shape, np.nan)
     polled = runtime.spread(_poll, chamber, panels, label="Votes")
     for batch, (own, chances) in zip(batches, polled, strict=True):
-        calls[np.array(voting)[:, None], batch, : own.shape[2]] = own
-        probabilities[batch, : own.shape[2]] = chances
+        group, seat = np.nonzero(seats[batch] >= 0)
+        row, place = owners[batch][group], seats[batch][group, seat]
+        calls[np.array(voting)[:, None], row, place] = own[:, group, seat]
+        probabilities[row, place] = chances[group, seat]
     return Votes(
         size,
         weights,
@@ -120,10 +128,10 @@ def _numbered_priors(options: CausalOptions, names: list[str]) -> dict[Edge, flo
 
 def _poll(chamber: _Chamber, nodes: Ints) -> tuple[Ints, Floats]:
     """Members × rows × neighbours of calls, and EPC's probabilities."""
-    panel = new_panel(nodes, chamber.constraints)
+    panel, plan = new_panel(nodes, chamber.constraints), chamber.plan
     probabilities = _epc_probabilities(chamber, panel)
     learners = {
-        "pc": partial(pc, chamber.test, panel, chamber.plan.most_given),
+        "pc": partial(pc, Rationed(chamber.test, plan.budget), panel, plan.most_given),
         "ges": partial(ges, chamber.test, panel),
         "mwst": partial(mwst, chamber.test, panel),
         "k2": partial(k2, chamber.test, panel),

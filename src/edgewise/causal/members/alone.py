@@ -10,7 +10,8 @@ from edgewise.causal.members.lingam import lingam
 from edgewise.causal.members.mwst import grow_trees, mwst
 from edgewise.causal.members.panel import Panel, new_panel
 from edgewise.causal.members.pc import pc
-from edgewise.causal.neighbourhoods.plan import thinned
+from edgewise.causal.neighbourhoods.plan import Plan, thinned
+from edgewise.causal.neighbourhoods.rationing import Rationed
 from edgewise.causal.options import CausalOptions
 from edgewise.causal.statistics.independence import MOST_GIVEN, DataTest
 from edgewise.causal.statistics.sample import Sample
@@ -50,7 +51,7 @@ def on_whole_table(
         order = lawful_order(panel, grow_trees(test, panel)[1][0])
         panel = new_panel(order[None], constraints)
     if name == "pc":
-        return _graph(panel, pc(test, panel, MOST_GIVEN, runtime))
+        return _graph(panel, pc(Rationed(test, Plan.budget), panel, MOST_GIVEN, runtime))
     return _graph(panel, {"ges": ges, "mwst": mwst, "k2": k2}[name](test, panel))
 
 

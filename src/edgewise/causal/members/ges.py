@@ -19,6 +19,8 @@ from edgewise.causal.statistics.machine import by_reference
 from edgewise.runtime.jit import kernel
 
 _TIE = 1e-5
+# With more edges among the k neighbours that may join C, it grows greedily: k tests, not 2^k.
+_MOST_EDGES = 10
 
 
 class _Room(NamedTuple):
@@ -127,7 +129,8 @@ def _best_operator(
                 return best
             clique[fixed] = other
             fixed += 1
-    count, option = fixed, 0
+    greedy = _is_crowded(arcs, free, choices)
+    count, option, highest = fixed, 0, -math.inf
     while True:
         for place in range(count):
             family[parents + place] = nodes[clique[place]]
@@ -138,10 +141,13 @@ def _best_operator(
             best, room.chosen[-1] = gain, count
             for place in range(count):
                 room.chosen[place] = clique[place]
+        if greedy:  # Keep the last neighbour only if it helped.
+            count -= gain <= highest
+            highest = max(highest, gain)
         # Step to the next clique, depth first.
         while option == choices or not _joins(arcs, clique, count, free[option]):
             if option == choices:
-                if count == fixed:
+                if greedy or count == fixed:
                     return best
                 count -= 1
                 option = 0
@@ -150,6 +156,17 @@ def _best_operator(
             option += 1
         clique[count] = free[option]
         count, option = count + 1, option + 1
+
+
+@kernel(helper=True, allocates=False)
+def _is_crowded(arcs: Bools, nodes: Ints, count: int) -> bool:
+    edges = 0
+    for a in range(count):
+        for b in range(a):
+            edges += arcs[nodes[a], nodes[b]] | arcs[nodes[b], nodes[a]]
+        if edges > _MOST_EDGES:
+            return True
+    return False
 
 
 @kernel(helper=True, allocates=False)

@@ -13,9 +13,10 @@ Call = Literal["cause", "effect", "undecided", "neither"]
 @dataclass(frozen=True, eq=False)
 class Neighbourhood:
     variable: str
-    # Its parents and children as HITON-PC found them, the most strongly associated first.
+    # Its parents and children as HITON-PC found them, the most strongly associated first. Many
+    # that depend on each other come in groups, each in a call of its own.
     neighbours: tuple[str, ...]
-    # Their columns, in the table's units, with its gaps, and with the rows in a canonical order.
+    # Their columns, in the table's units, with missing values, and the rows in a canonical order.
     data: pd.DataFrame
 
 

@@ -10,6 +10,7 @@ from edgewise.causal.constraints import Constraints
 from edgewise.causal.neighbourhoods.hiton import hiton_pc, packed, padded
 from edgewise.causal.neighbourhoods.knowledge import allowed_pairs, required_pairs
 from edgewise.causal.neighbourhoods.plan import Plan, plan_for, thinned
+from edgewise.causal.neighbourhoods.rationing import Rationed
 from edgewise.causal.neighbourhoods.rlvq import Rlvq
 from edgewise.causal.options import CausalOptions
 from edgewise.causal.statistics.association import marginal, new_screen, strongest
@@ -146,7 +147,8 @@ def _narrow(survey: _Survey, work: tuple[Ints, Ints | None]) -> tuple[Ints, Ints
         scores = np.where(relevances > 0, relevances, -np.inf)
         candidates = _best(scores, variables, constraints, survey.plan.candidates)
     certain = required_pairs(constraints, variables[:, None], candidates)
-    return candidates, hiton_pc(survey.test, variables, candidates, survey.plan.most_given, certain)
+    test = Rationed(survey.test, survey.plan.budget)
+    return candidates, hiton_pc(test, variables, candidates, survey.plan.most_given, certain)
 
 
 def _best(scores: Floats, variables: Ints, constraints: Constraints, count: int) -> Ints:

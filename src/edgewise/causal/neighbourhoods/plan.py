@@ -20,12 +20,16 @@ class Plan:
     tries: int
     alpha: float
     seed: int
+    # The searches of HITON and PC are `Rationed` to this: in full up to nine neighbours.
+    budget: int = 100_000
+    # The members see a neighbourhood in groups, each with at most so many dependent pairs.
+    most_joined: int = 15
     # A longer table is thinned to this many rows; and to this many for LiNGAM.
     rows: int = 1 << 62
     lingam_rows: int = 10_000
     # EPC simulates this many networks of each class.
     networks: int = 10_000
-    # Unless all is discrete, gaps are left out pair by pair, which spares a pass per test.
+    # Unless all is discrete, missing values are left out pair by pair: no pass per test.
     pairwise: bool = False
 
 
@@ -52,7 +56,9 @@ def plan_for(options: CausalOptions, size: int) -> Plan:
         candidates=16,
         most_given=2,
         tries=30,
-        rows=32_768,
+        budget=8000,
+        most_joined=6,
+        rows=8192,
         lingam_rows=2000,
         networks=2000,
         pairwise=True,
