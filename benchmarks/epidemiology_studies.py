@@ -32,7 +32,7 @@ def hide_common_causes(frame, truth, share, seed):
     pag = Pag(len(names), [(a, b) for a, b in pairs if not d_separated(dag, a, b, past(a, b))])
     orient_colliders(pag, is_collider)
     add_arrowheads(pag, is_collider)
-    add_tails(pag)
+    add_tails(pag, is_collider)
     return frame.iloc[:, sorted(seen)], [(names[a], names[b], kind) for a, b, kind in pag.edges()]
 
 
@@ -83,3 +83,27 @@ def gene_dag(genes, samples, seed, cis_share=0.5, degree=2.0):
         "genes": pd.DataFrame(values.T, ids, names),
     }
     return layers, {(names[p], names[g]) for g, given in enumerate(parents) for p in given}
+
+
+def tiered_with_hidden_causes(variables, rows, seed, binary=False):
+    """A random DAG in three tiers, and a third as many hidden causes of two variables each.
+
+    Returns the table, the tiers, and every pair (ancestor, descendant).
+    """
+    rng = np.random.default_rng(seed)
+    hidden = variables // 3
+    parents = [[] for _ in range(hidden)]
+    parents += [[hidden + p for p in given] for given in random_parents(variables, 2.5, 4, rng)]
+    for cause in range(hidden):
+        for effect in rng.choice(variables, 2, replace=False):
+            parents[hidden + effect].append(cause)
+    values = rng.normal(size=(len(parents), rows))
+    for node, given in enumerate(parents):
+        weights = rng.choice([-1, 1], len(given)) * rng.uniform(0.3, 0.9, len(given))
+        values[node] += weights @ values[given]
+        values[node] = np.sign(values[node]) if binary else values[node] / values[node].std()
+    names = [f"x{number}" for number in rng.permutation(len(parents))]
+    dag = Pdag(len(parents), [(p, node) for node, given in enumerate(parents) for p in given])
+    past = {(names[a], names[b]) for b in range(len(dag)) for a in ancestors(dag, [b]) - {b}}
+    frame = pd.DataFrame(values[hidden:].T, columns=names[hidden:])
+    return frame, [part.tolist() for part in np.array_split(names[hidden:], 3)], past

@@ -7,8 +7,11 @@ from itertools import combinations, product
 
 from edgewise.graphs.pag import ARROW, CIRCLE, TAIL, Pag
 
-# Whether the middle node is a collider on a path between two that are not adjacent.
-IsCollider = Callable[[int, int, int], bool]
+# Whether the middle node is a collider on a path between two that are not adjacent. None is
+# "not known", and no rule builds on such a triple.
+IsCollider = Callable[[int, int, int], bool | None]
+# Whether three nodes are an unshielded triple that is known to be no collider.
+Passes = Callable[[int, int, int], bool]
 # The ends of the uncovered, possibly directed paths that begin with two given nodes.
 Reach = Callable[[int, int], set[int]]
 
@@ -32,27 +35,35 @@ def add_arrowheads(pag: Pag, is_collider: IsCollider) -> None:
         pass
 
 
-def add_tails(pag: Pag) -> None:
+def add_tails(pag: Pag, is_collider: IsCollider) -> None:
     """Rules 8 to 10, in place, which turn some a o→ c into a → c."""
-    reach = cache(partial(_uncovered_reach, pag, pag.possible_children()))
+    # Paths are first sought as if no triple were a collider, so that few have to be asked about.
+    hoped, known = (_by_paths(pag, verdict) for verdict in (lambda a, b, c: False, is_collider))
     while True:
         changed = False
         for a, c in [(a, c) for a, c, kind in pag.edges() if kind == "partial"]:
-            if _rule_8(pag, a, c) or _rule_9(pag, a, c, reach) or _rule_10(pag, a, c, reach):
+            if _rule_8(pag, a, c) or (hoped(a, c) and known(a, c)):
                 changed |= _direct(pag, a, c)
         if not changed:
             return
+
+
+def _by_paths(pag: Pag, is_collider: IsCollider) -> Callable[[int, int], bool]:
+    """Whether rule 9 or 10 applies to a o→ c."""
+    passes = partial(_passes, pag, is_collider)
+    reach = cache(partial(_uncovered_reach, passes, pag.possible_children()))
+    return lambda a, c: _rule_9(pag, a, c, passes, reach) or _rule_10(pag, a, c, passes, reach)
 
 
 def _sweep(pag: Pag, is_collider: IsCollider) -> bool:
     circles = [(a, b) for a in range(len(pag)) for b in pag.neighbours(a) if _open(pag, a, b)]
     changed = False
     for a, b in circles:
-        if _open(pag, a, b) and (_rule_2(pag, a, b) or _rule_3(pag, a, b)):
+        if _open(pag, a, b) and (_rule_2(pag, a, b) or _rule_3(pag, a, b, is_collider)):
             pag.marks[a][b] = ARROW
             changed = True
-        elif _open(pag, a, b) and _rule_1(pag, b, a):
-            changed |= _direct(pag, b, a)
+        elif _open(pag, a, b):
+            changed |= _rule_1(pag, b, a, is_collider)
     for c, b in [] if changed else circles:
         changed |= _open(pag, c, b) and _rule_4(pag, b, c, is_collider)
     return changed
@@ -74,9 +85,20 @@ def _direct(pag: Pag, source: int, target: int) -> bool:
     return source not in seen
 
 
-def _rule_1(pag: Pag, b: int, c: int) -> bool:
-    """a *→ b o–* c, with a not adjacent to c, gives b → c."""
-    return any(a != c and pag.points(a, b) and not pag.adjacent(a, c) for a in pag.marks[b])
+def _passes(pag: Pag, is_collider: IsCollider, a: int, b: int, c: int) -> bool:
+    if a == c or pag.adjacent(a, c):
+        return False
+    return TAIL in (pag.marks[a][b], pag.marks[c][b]) or is_collider(a, b, c) is False
+
+
+def _rule_1(pag: Pag, b: int, c: int, is_collider: IsCollider) -> bool:
+    """a *→ b o–* c, with a not adjacent to c, gives b → c if b is no collider between them."""
+    sources = [a for a in pag.marks[b] if a != c and pag.points(a, b) and not pag.adjacent(a, c)]
+    verdicts = {is_collider(a, b, c) for a in sources} - {None}
+    if verdicts == {True}:
+        pag.marks[c][b] = ARROW
+        return True
+    return verdicts == {False} and _direct(pag, b, c)
 
 
 def _rule_2(pag: Pag, a: int, c: int) -> bool:
@@ -87,10 +109,10 @@ def _rule_2(pag: Pag, a: int, c: int) -> bool:
     )
 
 
-def _rule_3(pag: Pag, d: int, b: int) -> bool:
+def _rule_3(pag: Pag, d: int, b: int, is_collider: IsCollider) -> bool:
     """a *→ b ←* c and a *–o d o–* c, with a not adjacent to c, give d *→ b."""
     sides = [a for a in pag.marks[b] if pag.points(a, b) and _open(pag, a, d)]
-    return any(not pag.adjacent(a, c) for a, c in combinations(sides, 2))
+    return any(_passes(pag, is_collider, a, d, c) for a, c in combinations(sides, 2))
 
 
 def _rule_4(pag: Pag, b: int, c: int, is_collider: IsCollider) -> bool:
@@ -104,7 +126,10 @@ def _rule_4(pag: Pag, b: int, c: int, is_collider: IsCollider) -> bool:
             if start in seen or not pag.points(start, node):
                 continue
             if not pag.adjacent(start, c):
-                if not is_collider(start, b, c):
+                collider = is_collider(start, b, c)
+                if collider is None:
+                    continue
+                if not collider:
                     return _direct(pag, b, c)
                 pag.put(b, c, "bidirected")
                 if _open(pag, a, b):
@@ -121,16 +146,12 @@ def _rule_8(pag: Pag, a: int, c: int) -> bool:
     return any(pag.is_parent(a, b) and pag.is_parent(b, c) for b in pag.marks[a])
 
 
-def _rule_9(pag: Pag, a: int, c: int, reach: Reach) -> bool:
+def _rule_9(pag: Pag, a: int, c: int, passes: Passes, reach: Reach) -> bool:
     """So does an uncovered, possibly directed path a, b, …, c with b not adjacent to c."""
-    return any(
-        c in reach(a, b)
-        for b in pag.marks[a]
-        if b != c and pag.may_cause(a, b) and not pag.adjacent(b, c)
-    )
+    return any(c in reach(a, b) for b in pag.marks[a] if pag.may_cause(a, b) and passes(b, a, c))
 
 
-def _rule_10(pag: Pag, a: int, c: int, reach: Reach) -> bool:
+def _rule_10(pag: Pag, a: int, c: int, passes: Passes, reach: Reach) -> bool:
     """So do two such paths to two parents of c, if their first steps are not adjacent."""
     parents = {b for b in pag.marks[c] if pag.is_parent(b, c)}
     if len(parents) < 2:
@@ -138,19 +159,18 @@ def _rule_10(pag: Pag, a: int, c: int, reach: Reach) -> bool:
     steps = [b for b in pag.marks[a] if b != c and pag.may_cause(a, b)]
     reached = {b: reach(a, b) & parents for b in steps}
     return any(
-        not pag.adjacent(m, w) and any(b != d for b, d in product(reached[m], reached[w]))
+        any(b != d for b, d in product(reached[m], reached[w])) and passes(m, a, w)
         for m, w in combinations(steps, 2)
     )
 
 
-def _uncovered_reach(pag: Pag, steps: list[list[int]], start: int, first: int) -> set[int]:
-    """The ends of possibly directed paths start, first, … on which no triple is shielded."""
+def _uncovered_reach(passes: Passes, steps: list[list[int]], start: int, first: int) -> set[int]:
+    """The ends of possibly directed paths start, first, … on which every triple passes."""
     seen, pending = {(start, first)}, [(start, first)]
     while pending:
         before, node = pending.pop()
         for after in steps[node]:
-            onward = after != before and after != start and after not in pag.marks[before]
-            if onward and (node, after) not in seen:
+            if after != start and (node, after) not in seen and passes(before, node, after):
                 seen.add((node, after))
                 pending.append((node, after))
     return {node for _, node in seen}
