@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from edgewise.api.causal import learn_causal as learn_causal
     from edgewise.api.chain_graph import ChainGraph as ChainGraph
     from edgewise.api.comparison import compare as compare
+    from edgewise.api.effect import Effect as Effect
     from edgewise.api.inspection import inspect as inspect
     from edgewise.api.layers import learn_layers as learn_layers
     from edgewise.api.loading import load as load
@@ -32,6 +33,7 @@ _HOMES = {
     "ChainGraph": "api.chain_graph",
     "ConditionalGGM": "layers.estimators",
     "ConvergenceWarning": "messages",
+    "Effect": "api.effect",
     "GraphicalLasso": "layers.estimators",
     "InputError": "messages",
     "Knowledge": "causal.knowledge",

@@ -1,8 +1,9 @@
 """The public Network."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -16,7 +17,7 @@ from edgewise.runtime.files import replacing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from edgewise.causal.effects.effect import Effect
+    from edgewise.api.effect import Effect
 
 
 class Network:
@@ -57,14 +58,28 @@ class Network:
         """How it was made: command, settings, inputs, versions and timings."""
         return self.result.run
 
-    def effect(self, cause: str, outcome: str, data: Any = None) -> "Effect":
-        """An adjustment set and the total effect, or their range where directions are undecided.
+    def effect(
+        self,
+        cause: str,
+        outcome: str,
+        data: Any = None,
+        *,
+        adjust: str | Iterable[str] | None = None,
+        estimand: Literal["all", "treated"] = "all",
+        reference: object = None,
+        horizon: float | None = None,
+    ) -> "Effect":
+        """The total effect of the cause on the outcome, adjusted for their confounders.
 
-        It uses the table that the graph was learned from, unless `data` gives another.
+        It uses the table that the graph was learned from, unless `data` gives another. `adjust` is
+        your own set of confounders, `estimand` says whose average effect is meant, `reference` is
+        the level or dose to compare with, and `horizon` the time of a censored outcome's risk.
         """
-        from edgewise.causal.effects.estimation import estimate_effect
+        from edgewise.api.effect import find_effect
 
-        return estimate_effect(self.result, self._data(data, "An effect"), cause, outcome)
+        table = self._data(data, "An effect")
+        asked = {"estimand": estimand, "reference": reference, "horizon": horizon}
+        return find_effect(self.result, table, cause, outcome, adjust=adjust, **asked)
 
     def plot(self, **options: Any) -> "Figure":
         """A matplotlib figure. Options: `around`, `depth`, `layer`, `whole`, `legend` and `ax`."""

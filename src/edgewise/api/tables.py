@@ -12,7 +12,7 @@ from edgewise.messages import InputError
 from edgewise.result import Result
 from edgewise.runtime.files import sha256
 
-_DESIGN = ("lags", "intervention", "series", "cluster", "sample_weights", "survival")
+_DESIGN = ("lags", "intervention", "series", "cluster", "sample_weights", "survival", "hidden")
 _REMEDY = "Give the table with --data FILE (data=...)."
 
 
@@ -27,16 +27,21 @@ def read_for(options: CausalOptions, data: Any, reading: ReadOptions) -> Table:
     )
 
 
-def table_of(result: Result, data: Any = None) -> Table:
-    """`data`, or else the recorded file checked by its hash, read as it was for the result."""
+def recorded_options(result: Result) -> CausalOptions:
+    """The settings of a result that say what its table and its design are."""
     settings = result.run.get("settings", {})
-    options = CausalOptions(
+    return CausalOptions(
         targets=tuple(settings.get("targets", ())),
         knowledge=Knowledge(**settings.get("knowledge") or {}),
         **{key: settings[key] for key in _DESIGN if key in settings},
     )
+
+
+def table_of(result: Result, data: Any = None) -> Table:
+    """`data`, or else the recorded file checked by its hash, read as it was for the result."""
+    reading = ReadOptions(**result.run.get("settings", {}).get("reading", {}))
     source = _recorded_file(result) if data is None else data
-    return read_for(options, source, ReadOptions(**settings.get("reading", {})))
+    return read_for(recorded_options(result), source, reading)
 
 
 def _recorded_file(result: Result) -> Path:

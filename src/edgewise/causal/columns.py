@@ -29,6 +29,16 @@ def numbers_of(column: Column) -> Floats | None:
         return None
 
 
+def canonical_order(keys: Sequence[Array]) -> Ints:
+    """An order of the rows that depends only on their values: that of a hash."""
+    hashes = np.zeros(len(keys[0]), dtype=np.uint64)
+    for key in keys:
+        bits = np.where(key == key, key + 0.0, np.inf).astype(np.float64).view(np.uint64)
+        hashes = (hashes ^ bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    return np.argsort(hashes, kind="stable")
+
+
 def take_rows(column: Column, rows: Ints) -> Column:
     """These rows of a column, without the levels that none of them has."""
     values = column.values[rows]

@@ -34,6 +34,10 @@ class Rules:
         self._required = self._expanded(knowledge.required)
         self._check_required()
 
+    @property
+    def required(self) -> set[NamedEdge]:
+        return self._required
+
     def forbids(self, cause: str, effect: str) -> bool:
         if (cause, effect) in self._forbidden:
             return True

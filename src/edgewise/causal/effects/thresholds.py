@@ -1,0 +1,58 @@
+"""The statistical thresholds behind an effect, each with its reason."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    # An arrow that is less sure than this does not keep a variable from being a confounder.
+    firm_arrow: float = 0.8
+    # The fall in χ² by which the outcome must explain a variable's tie to the cause, to be taken
+    # for that variable's cause: a likelihood ratio of about 50.
+    explained_away: float = 8.0
+    # Undecided variables that together move an estimate by less, in standard errors, need no
+    # second answer: a bias of this size leaves a 95% interval covering 94%.
+    negligible_shift: float = 0.3
+    # The share of a column's variance that a formula must explain. Rounded inputs leave about
+    # 0.001 unexplained, and a repeated measurement at least 0.01.
+    formula_fit: float = 0.998
+
+    # The rows that a covariate's term needs. With fewer, the covariates are screened.
+    rows_per_term: int = 8
+    # The rows of the smallest group that a term needs.
+    rare_rows_per_term: int = 2
+    # With this many rows of the smallest group for each term, each group has a model of its own.
+    rows_per_modifier: int = 20
+    # A more skewed covariate enters by its normal scores, which limits each row's leverage.
+    skewed: float = 1.0
+    # The level of the score test for a covariate's bend. A false bend costs a few degrees of
+    # freedom and a missed one a bias, so it is not corrected for the number of covariates.
+    bend_level: float = 0.05
+    # The same for all products of two covariates together, and for each modifier of the effect.
+    product_level: float = 0.1
+    modifier_level: float = 0.01
+
+    # A row has no counterpart in a group if it is this much less likely to be in it than the
+    # average row is, and less likely than all but this few of the group's own rows.
+    unlikely: float = 0.1
+    fewest_counterparts: int = 3
+    # With a larger share of such rows, the estimate is restricted to where the groups overlap.
+    most_extrapolated: float = 0.2
+    # The usual bound on a standardised difference after weighting.
+    imbalance: float = 0.1
+
+    # Fewer clusters than this give no usable variance, so they are compared within as strata.
+    fewest_clusters: int = 10
+    # The share of the rows whose clusters must vary in the cause, for a comparison within them.
+    varying_clusters: float = 0.1
+
+    # The default horizon is the last at which this share of every group escapes censoring, which
+    # holds the censoring weights near 3, and this share of it is still at risk.
+    uncensored: float = 1 / 3
+    at_risk: float = 0.1
+
+    # With half the information missing, 20 imputations widen an interval by 3%.
+    imputations: int = 20
+
+
+THRESHOLDS = Thresholds()
