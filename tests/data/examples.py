@@ -64,3 +64,22 @@ def assert_holds(layer, frame):
     assert sorted(found.index) == sorted(frame.index)
     assert sorted(found.columns) == sorted(frame.columns)
     np.testing.assert_allclose(found.loc[frame.index, frame.columns], frame.astype(float), 1e-6)
+
+
+def column(table, name):
+    return next(column for column in table.columns if column.name == name)
+
+
+def survey(rows=400, items=4, seed=0):
+    """Independent items on a scale from 1 to 5."""
+    answers = np.random.default_rng(seed).integers(1, 6, (rows, items))
+    return pd.DataFrame(answers, columns=[f"q{number}" for number in range(1, items + 1)])
+
+
+def spoilt(values, marks, share=0.08, seed=0):
+    """A column with these marks in some rows, and the same column with gaps there."""
+    rng = np.random.default_rng(seed)
+    values = pd.Series(values)
+    lost = rng.random(len(values)) < share
+    chosen = np.array(marks, object)[rng.integers(len(marks), size=len(values))]
+    return values.astype(object).mask(lost, chosen), values.mask(lost)

@@ -12,6 +12,8 @@ class Findings:
         self._prefix = f"{origin}: " if origin else ""
         self._found: defaultdict[tuple[str, str], list[tuple[str, tuple[str, ...]]]]
         self._found = defaultdict(list)
+        # Each missing-value code that was found, with the greatest answer beside it.
+        self.codes: dict[float, float] = {}
 
     def add(self, kind: str, template: str, *names: str, shown: str = "") -> None:
         """The template's {} will list every finding that has it, as `shown` or else by name."""

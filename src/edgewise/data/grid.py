@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from edgewise.data.numbers import spelt
 from edgewise.messages import InputError, Note, listed
 
 UNNAMED = "unnamed_"
+_SHORT, _GLIMPSE = 20_000, 500
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,34 @@ class Grid:
     # A frame's row labels. Files have none.
     index: "pd.Index[Any] | None" = None
     notes: list[Note] = field(default_factory=list)
+    # By column: its wording in full, and what its numbers stand for.
+    labels: dict[str, str] = field(default_factory=dict)
+    value_labels: dict[str, dict[float, str]] = field(default_factory=dict)
+    # Columns that the layout shows to be no variables, each with the reason.
+    set_apart: dict[str, str] = field(default_factory=dict)
+    _glimpsed: dict[int, Array | Words] = field(default_factory=dict, init=False, repr=False)
+
+    def take(self, rows: Ints) -> "Grid":
+        return replace(
+            self,
+            columns=[column.take(rows) for column in self.columns],
+            rows=len(rows),
+            place=lambda row: self.place(int(rows[row])),
+            index=None if self.index is None else self.index[rows],
+        )
 
     def cells(self, column: int) -> Array | Words:
         """A numeric array, with NaN for a gap, or else words."""
+        if self.rows <= _SHORT and column in self._glimpsed:
+            return self._glimpsed[column]
         return cells_of(self.columns[column])
+
+    def glimpse(self, column: int) -> Array | Words:
+        """The first cells of a long column, or all of a short one, converted only once."""
+        if column not in self._glimpsed:
+            rows = slice(None if self.rows <= _SHORT else _GLIMPSE)
+            self._glimpsed[column] = cells_of(self.columns[column][rows])
+        return self._glimpsed[column]
 
     def texts(self, column: int) -> list[str]:
         """Every cell as stripped text, with "" for an empty one."""
@@ -54,6 +79,10 @@ class Grid:
 
     def is_numeric(self, column: int) -> bool:
         return is_numeric(self.columns[column])
+
+    def is_categorical(self, column: int) -> bool:
+        """Whether a frame declares the column a category."""
+        return isinstance(self.columns[column], pd.Categorical)
 
     def check_names(self) -> None:
         if len(set(self.names)) < len(self.names):

@@ -17,6 +17,35 @@ _SAMPLE = re.compile(
     r"[\W_]?(name|num|number|no\.?|nr|code)?|unnamed\W?\W?_?\d+",
     re.IGNORECASE,
 )
+_NUMBERING = r"([\W_]?(id|name|num|number|no\.?|nr|code))?"
+_SUBJECT = re.compile(
+    r"(subj(ect)?|patient|participant|respondent|individual|person|donor|mouse|animal|usubjid|mrn)"
+    + _NUMBERING,
+    re.IGNORECASE,
+)
+_PLACES = (
+    "hospital|clinic|site|cent(er|re)|practice|ward|school|classroom|village|household|family"
+    "|cluster|facility|litter|farm"
+)
+_PLACE = re.compile(rf"({_PLACES}){_NUMBERING}", re.IGNORECASE)
+_CODE = re.compile(
+    r"(.*[\W_])?(icd|cpt|drg|snomed|atc|naics|isco|fips|nace)([\W_]?\d.*|[\W_].*)?"
+    r"|.*[\W_](code|batch|plate|type)|(?-i:.*[a-z](Code|Batch|Plate|Type))"
+    r"|((primary|main|principal|admission|discharge)[\W_]?)?(diag(nosis)?|dx)[\W_]?\d?"
+    r"|(batch|plate|lane|chip|flowcell|zip|post(al)?|region|county|country|province|district|race"
+    rf"|ethnicity|religion|occupation|industry|marital([\W_]?status)?){_NUMBERING}",
+    re.IGNORECASE,
+)
+_GROUP = re.compile(
+    rf"(study[\W_]?)?(group|run|pool|slide|array|state|type|code|category|operator|interviewer"
+    rf"|machine|block|cohort|lab|site|cent(er|re)|clinic|hospital|ward){_NUMBERING}",
+    re.IGNORECASE,
+)
+_TIME = re.compile(
+    r"((calendar|fiscal|survey|study)[\W_]?)?(year|yr|quarter|qtr|month|week|day|hour|period|time"
+    r"|t|wave|visit|step|year[\W_]?month|yyyymm(dd)?|jahr|ann[ée]e|a[ñn]o)",
+    re.IGNORECASE,
+)
 _MOMENT = re.compile(r"(.*[\W_])?(date|datetime|timestamp|dob)([\W_].*)?", re.IGNORECASE)
 _CHROMOSOME = re.compile(r"chr(om(osome)?)?([\W_]?name)?|seqnames?|contig", re.IGNORECASE)
 # In order of preference.
@@ -37,6 +66,30 @@ def is_id_name(name: str) -> bool:
 def is_sample_name(name: str) -> bool:
     """A name that an identifier may have, though a variable may have it too."""
     return is_id_name(name) or _SAMPLE.fullmatch(name) is not None
+
+
+def is_subject_name(name: str) -> bool:
+    """One person or animal, and not a count of them."""
+    return _SUBJECT.fullmatch(name) is not None
+
+
+def is_place_name(name: str) -> bool:
+    """A place whose rows belong together, such as a hospital."""
+    return _PLACE.fullmatch(name) is not None
+
+
+def is_code_name(name: str) -> bool:
+    """Its numbers name kinds, as diagnosis codes and batches do."""
+    return _CODE.fullmatch(name) is not None
+
+
+def is_group_name(name: str) -> bool:
+    """Its numbers name kinds if they count from 1. Otherwise a run may be a distance."""
+    return _GROUP.fullmatch(name) is not None
+
+
+def is_time_name(name: str) -> bool:
+    return _TIME.fullmatch(name) is not None
 
 
 def is_date_name(name: str) -> bool:

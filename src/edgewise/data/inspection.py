@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from edgewise.arrays import Array
-from edgewise.data.audit.table import audit_grid
 from edgewise.data.formats.sources import holds_genotypes, path_of
 from edgewise.data.grid import Grid
 from edgewise.data.layer import MISSING_CALL, Layer
@@ -17,7 +16,7 @@ from edgewise.data.layout.orientation import FIRST, readings
 from edgewise.data.options import DEFAULTS, ReadOptions
 from edgewise.data.samples.matrices import LayerBuilder
 from edgewise.data.table import Column, Table
-from edgewise.data.tables import check_learnable
+from edgewise.data.tables import check_learnable, table_of
 from edgewise.messages import InputError, Note, listed
 
 _HEADINGS = ["name", "type", "missing", "values"]
@@ -75,7 +74,7 @@ def inspect(source: object, options: ReadOptions = DEFAULTS) -> Inspection:
 
 def _of_grid(grid: Grid, options: ReadOptions) -> Inspection:
     faults: dict[str, str] = {}
-    table = audit_grid(grid, options, faults=faults)
+    table = table_of(grid, options, faults=faults)
     problems = list(faults.values())
     try:
         check_learnable(table, grid.origin)
@@ -97,8 +96,10 @@ def _listing(table: Table, faults: dict[str, str]) -> pd.DataFrame:
     for name, reason in table.left_out.items():
         kind, _, detail = reason.partition(": ")
         rows[name] = kind, "", detail or "left out"
+    rows |= {n: ("cluster", "", f"{len(c.levels):,} groups") for n, c in table.design.items()}
     rows |= dict.fromkeys(faults, ("unreadable", "", ""))
-    return pd.DataFrame([(n, *rows[n]) for n in table.header if n in rows], columns=_HEADINGS)
+    names = dict.fromkeys([*table.header, *table.names])
+    return pd.DataFrame([(n, *rows[n]) for n in names if n in rows], columns=_HEADINGS)
 
 
 def _described(column: Column) -> tuple[str, object, str]:

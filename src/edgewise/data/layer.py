@@ -67,6 +67,14 @@ def narrowed(current: Ints | None, chosen: Ints | None) -> Ints | None:
     return current[chosen]
 
 
+@dataclass(frozen=True)
+class Total:
+    """A variable that equals `constant` plus the weighted sum of others, in the data's units."""
+
+    weights: dict[str, float]
+    constant: float
+
+
 @dataclass
 class Layer:
     """One file of a study.
@@ -85,6 +93,10 @@ class Layer:
     twins: dict[str, str] = field(default_factory=dict)
     # Columns that are no variables, each with the reason.
     left_out: dict[str, str] = field(default_factory=dict)
+    # The sums among them, each in terms of variables that stay.
+    totals: dict[str, Total] = field(default_factory=dict)
+    # The wording that the file itself gives for a variable, such as a probe's gene symbol.
+    labels: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass

@@ -25,6 +25,17 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d+)?")
 _POINTS = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3}){2,}")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_UNIT = re.compile(r"([$€£¥]?) ?([+-]?\d(?:[\d., ']*\d)?) ?([%€£$°]\w?|[^\W\d_][^\d]{0,9}|)")
+_LIMIT = re.compile(
+    r"(?:[<>]=?|[≤≥]|(?:less|more|greater) than|under|over|below|above) ?(.*\d)"
+    r"|(.*\d) ?(?:\+|(?:or|and) (?:more|less|fewer|over|under|older|above|below|higher))",
+    re.IGNORECASE,
+)
+_UNDETECTED = re.compile(
+    r"(< ?|below )(l?lo[dq]|m?dl|(the )?(detection )?limit( of \w+)?)|bdl|blq|bql|blo[dq]"
+    r"|not detected|undetect(ed|able)|non-?detect",
+    re.IGNORECASE,
+)
+_OPTION_CODES = re.compile(r"\d\d?(, ?\d\d?)*")
 
 
 class AmbiguousNumberError(ValueError):
@@ -100,6 +111,37 @@ def are_amounts(texts: Sequence[str]) -> bool:
     matches = [_WITH_UNIT.fullmatch(text) for text in texts[:100]]
     fractions = sum("." in match[2] and is_number(match[2]) for match in matches if match)
     return all(matches) and 2 * fractions > len(matches)
+
+
+def at_limit(text: str) -> str:
+    """The limit in a text such as <0.5 or 90+. Any other text stays as it is."""
+    match = _LIMIT.fullmatch(text)
+    return (match[1] or match[2]) if match else text
+
+
+def is_undetected(text: str) -> bool:
+    """Whether the text says that a value is below a limit, and not which."""
+    return _UNDETECTED.fullmatch(text) is not None
+
+
+def may_list_options(texts: Iterable[str]) -> bool:
+    """Whether the texts could be ticked options such as 1,3, and not only decimal numbers."""
+    lists = [text.split(",") if _OPTION_CODES.fullmatch(text) else None for text in texts]
+    distinct = all(parts and len(set(map(int, parts))) == len(parts) for parts in lists)
+    return distinct and any(parts[1:] for parts in lists if parts)
+
+
+def are_option_codes(texts: Sequence[str]) -> bool:
+    """Whether a column's distinct texts are such options. Decimals would have 2,2 among them."""
+    if not may_list_options(texts):
+        return False
+    lists = [list(map(int, text.split(","))) for text in texts]
+    later = {code for codes in lists for code in codes[1:]}
+    leading = {codes[0] for codes in lists}
+    rising = all(codes == sorted(codes) for codes in lists)
+    pairs = sum(len(codes) == 2 for codes in lists)
+    shared = len(later) > 1 and 2 * len(later & leading) >= len(later)
+    return max(map(len, lists)) > 2 or (shared and pairs >= (3 if rising else 12))
 
 
 def spelt(value: object) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 
 from edgewise.messages import InputError, listed
 
-CHECKS = ("codes", "spelling", "rare", "twins", "sums", "filter")
+CHECKS = ("codes", "spelling", "rare", "twins", "sums", "derived", "repeats", "filter")
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     # Marks and codes that are real values: VALUE in every column, or COLUMN=VALUE.
     not_missing: tuple[str, ...] = ()
-    # Checks to turn off: codes, spelling, rare, twins, sums, filter (a VCF's FILTER).
+    # Checks to turn off: codes, spelling, rare, twins, sums, derived, repeats, filter (of a VCF).
     skip_checks: tuple[str, ...] = ()
     # Numbers with at most this many distinct values are categories.
     max_levels: int = 5

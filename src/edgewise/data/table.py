@@ -16,13 +16,15 @@ class Column:
 
     A continuous column holds float64, with NaN for a gap. The others hold indices into `levels`,
     in a signed integer type, with MISSING_LEVEL for a gap. Every level occurs; ordinal levels are
-    in their declared order, and categorical ones are sorted (by value, if they are numbers).
+    in their declared or natural order, and categorical ones are sorted (numbers by value).
     """
 
     name: str
     kind: Kind
     values: Array
     levels: tuple[str, ...] = ()
+    # Categorical only because its numbers take few values, so they may well be ordered.
+    numbered: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,14 @@ class Twin:
 
     column: Column
     partner: str
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A column that others settle: a sum, product, ratio, band, indicator or copy of them."""
+
+    column: Column
+    sources: tuple[str, ...]
 
 
 @dataclass
@@ -43,6 +53,10 @@ class Table:
     twins: list[Twin] = field(default_factory=list)
     # Columns that are no variables, each with the reason: an identifier, a constant, a total.
     left_out: dict[str, str] = field(default_factory=dict)
+    # Every such column, by name. Twins are here too, and so is one that had to stay a variable.
+    derived: dict[str, Derived] = field(default_factory=dict)
+    # The wording that the file itself gives for a column, such as Stata's variable label.
+    labels: dict[str, str] = field(default_factory=dict)
     # Columns that describe the design (interventions, series), as categories and unaudited.
     design: dict[str, Column] = field(default_factory=dict)
     # The design column that says whose rows belong together: an ID that repeats.

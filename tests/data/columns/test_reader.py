@@ -34,7 +34,6 @@ def column(table, name="x"):
         (["+", "-", "++"], ("+", "++", "-")),
         (["present", "null"], ("null", "present")),
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa")),
-        (["1", "2", "3+"], ("1", "2", "3+")),
         (["1_0", "2_0"], ("1_0", "2_0")),
     ],
 )
@@ -54,7 +53,7 @@ def test_more_than_five_numbers_are_a_measurement():
     ("name", "cells", "reason"),
     [
         ("x", range(1001, 1001 + ROWS), "identifier"),
-        ("patient_id", RNG.integers(1, 10**6, 40), "identifier"),
+        ("patient_id", RNG.integers(1, 10**6, ROWS), "identifier"),
         ("subject", RNG.choice(10**6, ROWS, replace=False), "identifier"),
         ("x", [f"P{k}" for k in range(ROWS)], "identifier"),
         ("x", [f"seen at desk {k}" for k in range(ROWS)], "text"),
@@ -100,10 +99,10 @@ def test_a_long_table_is_typed_like_a_short_one():
 
 
 def test_a_stray_word_is_an_error_that_can_be_overruled():
-    cells = [*RNG.random(ROWS - 1), "<LOD"]
-    with pytest.raises(InputError, match=r"column x, row \d+: '<LOD'"):
+    cells = [*RNG.random(ROWS - 1), "clot"]
+    with pytest.raises(InputError, match=r"column x, row \d+: 'clot'"):
         read(cells)
-    assert contents(read(cells, missing="x=<LOD"))["x"].count(None) == 1
+    assert contents(read(cells, missing="x=clot"))["x"].count(None) == 1
     assert "x" not in read(cells, ignore="x").names
 
 
@@ -143,7 +142,7 @@ def test_a_mark_can_be_a_level():
     assert column(read(["NA", "EU", "AS"], not_missing="NA")).levels == ("AS", "EU", "NA")
 
 
-def test_ordinal_is_only_declared():
+def test_an_order_can_be_declared():
     cells = ["high", "Low", "mid"]
     ordered = read(cells, ordinal={"x": ["low", "mid", "high", "extreme"]})
     assert (column(ordered).kind, column(ordered).levels) == ("ordinal", ("Low", "mid", "high"))
@@ -152,7 +151,7 @@ def test_ordinal_is_only_declared():
     with pytest.raises(InputError, match="lacks the levels 'mid'"):
         read(cells, ordinal={"x": ["low", "high"]})
     with pytest.raises(InputError, match="lowest to highest"):
-        read(cells, ordinal=["x"])
+        read(["red", "green", "blue"], ordinal=["x"])
 
 
 def test_design_columns_are_plain_categories():

@@ -144,7 +144,7 @@ def test_gct(tmp_path, version):
 
 @pytest.mark.parametrize(
     ("module", "suffix", "extra"),
-    [("pyreadstat", "sav", "spss"), ("anndata", "h5ad", "anndata"), ("cyvcf2", "vcf", "vcf")],
+    [("anndata", "h5ad", "anndata"), ("cyvcf2", "vcf", "vcf")],
 )
 def test_a_missing_extra_names_its_command(tmp_path, monkeypatch, module, suffix, extra):
     monkeypatch.setitem(sys.modules, module, None)

@@ -19,7 +19,8 @@ def pool_rare_levels(column: Column, findings: Findings, *, declared: bool) -> C
     common = [
         level for level, count in zip(column.levels, counts, strict=True) if count >= _FEWEST_ROWS
     ]
-    if len(counts) - len(common) < 2 or declared or not common or any(map(is_number, common)):
+    ordered = declared or column.kind == "ordinal"
+    if len(counts) - len(common) < 2 or ordered or not common or any(map(is_number, common)):
         template = (
             "A level has only one or two rows in {}. It was kept; check it for a typing slip."
         )

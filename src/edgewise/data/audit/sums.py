@@ -28,10 +28,13 @@ class Relation:
         falling = [name for name, weight in self.weights.items() if weight < 0]
         return next((side[0] for side in (rising, falling) if len(side) == 1), None)
 
+    def parts_of(self, name: str) -> dict[str, float]:
+        own = self.weights[name]
+        return {key: -weight / own for key, weight in self.weights.items() if key != name}
+
     def solved_for(self, name: str) -> str:
-        text = ""
-        parts = {key: -weight / self.weights[name] for key, weight in self.weights.items()}
-        for key in sorted(parts.keys() - {name}, key=lambda key: (parts[key] < 0, key)):
+        text, parts = "", self.parts_of(name)
+        for key in sorted(parts, key=lambda key: (parts[key] < 0, key)):
             size = f"{abs(parts[key]):.3g}"
             factor = "" if abs(abs(parts[key]) - 1) < 0.005 else f"{size} × "
             text += f" {'+' if parts[key] > 0 else '−'} {factor}{key}"

@@ -150,7 +150,8 @@ def _numbered(labelled: Sequence[Column], numbers: Sequence[Column]) -> dict[str
     """Numbers that only code the levels of a column of words. The words are kept."""
     by_size = defaultdict(list)
     for column in labelled:
-        by_size[len(column.levels)].append(column)
+        if 2 * len(column.levels) <= len(column.values):  # Any numbers code words that come once.
+            by_size[len(column.levels)].append(column)
     partners = {}
     for column in numbers if by_size else ():
         distinct = few_values(column.values, max(by_size))

@@ -1,29 +1,36 @@
 """Numbers that are no measurements: missing-value codes, infinities and false zeros."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from edgewise.arrays import Array, Floats
+from edgewise.data.columns.codes import HIGH_CODES, LOW_CODES, Codes, far_codes, find_codes
 from edgewise.data.columns.rules import Rules, numbers_in
 from edgewise.data.findings import Findings
 from edgewise.data.numbers import spelt
 from edgewise.messages import InputError
 
 _LARGEST = 1e100
-_NINES = [10**digits - 1 for digits in range(1, 11)]
-# Surveys count down from 9, 99 or 999 for "unknown", "refused" and so on, or repeat a 7 or an 8.
-_HIGH_CODES = frozenset(
-    {nines - step for nines in _NINES for step in (0, 1, 2)}
-    | {nines // 9 * digit for nines in _NINES for digit in (7, 8)}
-    | {round(nines + part, 2) for nines in _NINES[1:] for part in (0.9, 0.99)}
-    | {1e20, 1e30, 1e38, 1e99}
-)
-_LOW_CODES = frozenset({-code for code in _HIGH_CODES} | {-1, -999.25, -32767, -32768})
+# What a zero of a SAS transport file becomes in programs that misread it.
+_TRANSPORT_ZERO = 16.0**-65
+_GLIMPSE = 1000
 
 
 def without_codes(
-    name: str, values: Array, rules: Rules, findings: Findings, *, counts: bool = False
+    name: str,
+    values: Array,
+    rules: Rules,
+    findings: Findings,
+    known: Mapping[float, float] | None,
+    *,
+    counts: bool = False,
 ) -> Array:
-    """The values, with NaN for each that stands for a gap. They are copied only if one does."""
+    """The values, with NaN for each that stands for a gap. They are copied only if one does.
+
+    `known` has the codes of the other columns of a survey or a cohort. It is None among the
+    thousands of columns of an assay, where only a far code counts, and among `counts` no high one.
+    """
     if rules.missing:
         values = _blanked(values, numbers_in(rules.missing))
     low, high = extremes(values)
@@ -36,24 +43,47 @@ def without_codes(
             f"The values of {name} reach {max(low, high, key=abs):g}, which is too large or small "
             "to square. Rescale it, or give --missing VALUE if that marks a gap."
         )
-    suspect = low in _LOW_CODES or (high in _HIGH_CODES and not counts)
-    if not (suspect and rules.checks("codes")) or rules.kind == "categorical" or rules.order:
+    if known is not None and low < 1e-70 and values.dtype == np.float64:
+        values = _with_true_zeros(name, values, low, findings)
+    if not rules.checks("codes") or rules.kind == "categorical" or rules.order:
         return values
-    for code in sorted(_far_codes(values) - set(numbers_in(rules.not_missing))):
-        if np.count_nonzero(values == code) > 1:
-            values = _blanked(values, [code])
-            template = (
-                f"{spelt(code)} was read as missing in {{}}, since it is repeated and far outside "
-                "the other values. --not-missing COLUMN=VALUE keeps it."
-            )
-            findings.add("missing-code", template, name)
-        elif code <= -999 or code in _NINES[3:]:
-            template = (
-                "One far value looks like a missing-value code in {}. It was kept; "
-                "--missing COLUMN=VALUE reads it as missing."
-            )
-            findings.add("lone-extreme", template, name)
-    return values
+    suspect = low in LOW_CODES or (high in HIGH_CODES and not counts)
+    if known is not None:
+        suspect |= (low < 0 and low % 1 == 0) or any(low <= code <= high for code in known)
+    if not suspect:
+        return values
+    codes = _assay_codes(values) if known is None else find_codes(values, known)
+    spared = set(numbers_in(rules.not_missing))
+    for code in sorted(codes.missing - spared):
+        template = (
+            f"{spelt(code)} was read as missing in {{}}, since it stands apart from the other "
+            "values. --not-missing COLUMN=VALUE keeps it."
+        )
+        findings.add("missing-code", template, name)
+        findings.codes[code] = max(codes.top, findings.codes.get(code, -np.inf))
+    for code in sorted(codes.doubtful - spared):
+        template = (
+            f"{spelt(code)} may be a missing-value code in {{}}, but could as well be real. It was "
+            "kept; --missing COLUMN=VALUE reads it as missing."
+        )
+        findings.add("possible-code", template, name)
+    return _blanked(values, list(codes.missing - spared))
+
+
+def _assay_codes(values: Array) -> Codes:
+    far = far_codes(np.unique(values[values == values]).astype(np.float64))
+    repeated = {code for code in far if np.count_nonzero(values == code) > 1}
+    return Codes(repeated, {code for code in far - repeated if not -999 < code < 9999})
+
+
+def _with_true_zeros(name: str, values: Floats, low: float, findings: Findings) -> Floats:
+    def are_tiny(numbers: Floats) -> Array:
+        return np.asarray(np.abs(numbers - _TRANSPORT_ZERO) < _TRANSPORT_ZERO / 100)
+
+    if not are_tiny(np.append(values[:_GLIMPSE], low)).any():
+        return values
+    findings.add("transport-zero", "5.4e-79, a zero from a SAS file, was read as 0 in {}.", name)
+    return np.where(are_tiny(values), 0.0, values)
 
 
 def extremes(values: Array) -> tuple[float, float]:
@@ -64,43 +94,6 @@ def extremes(values: Array) -> tuple[float, float]:
 def _blanked(values: Array, codes: list[float]) -> Array:
     found = np.isin(values, codes)
     return np.where(found, np.nan, values) if found.any() else values
-
-
-def _far_codes(values: Array) -> set[float]:
-    """The sentinels at either end that a wide gap parts from all the other values."""
-    distinct = np.unique(values[values == values]).astype(np.float64)
-    lows = _run(distinct, _LOW_CODES)
-    highs = _run(distinct[::-1], _HIGH_CODES)
-    splits = [(low, high) for low in range(lows + 1) for high in range(highs + 1)]
-    for low, high in sorted(splits, key=sum, reverse=True):
-        rest = distinct[low : len(distinct) - high]
-        if (
-            len(rest)
-            and (not low or _is_far(distinct[low - 1], rest))
-            and (not high or _is_far(distinct[-high], rest))
-        ):
-            return {*distinct[:low].tolist(), *distinct[len(distinct) - high :].tolist()}
-    return set()
-
-
-def _run(distinct: Floats, codes: frozenset[float]) -> int:
-    flags = [value in codes for value in distinct[:4].tolist()]
-    return [*flags, False].index(False)
-
-
-def _is_far(code: float, rest: Floats) -> bool:
-    if len(rest) == 1:
-        return bool(code <= -99 < rest[0])
-    gap, span = max(rest[0] - code, code - rest[-1]), rest[-1] - rest[0]
-    if code < 0 <= rest[0]:
-        if code == -1 and len(rest) < 6:
-            return False
-        return bool(code <= -7 or gap >= 5 * np.diff(rest[:10]).mean())
-    if abs(code) < 10:
-        # So small a code serves only beside a short scale such as 1, 2, 3.
-        scale = rest[0] in (0, 1) and (np.diff(rest) == 1).all()
-        return bool(scale and gap >= max(span, 3))
-    return bool(gap >= span and (len(rest) > 5 or gap >= 3 * span))
 
 
 def flag_zero_spike(name: str, values: Floats, findings: Findings) -> None:

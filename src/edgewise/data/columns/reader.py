@@ -1,16 +1,25 @@
 """From a column's cells to a typed column, or to the reason why it is no variable."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from edgewise.arrays import Array, Floats
+from edgewise.arrays import Array, Floats, Ints
 from edgewise.data import headings
 from edgewise.data.columns import identifiers
 from edgewise.data.columns.identifiers import DATE, IDENTIFIER, IGNORED, MANY_LEVELS
-from edgewise.data.columns.levels import few_values, from_numbers, from_words, in_order
+from edgewise.data.columns.labels import labelled
+from edgewise.data.columns.levels import (
+    few_values,
+    from_numbers,
+    from_words,
+    in_order,
+)
 from edgewise.data.columns.missing import extremes, flag_zero_spike, without_codes
 from edgewise.data.columns.rules import Rules
+from edgewise.data.columns.scales import natural_order
 from edgewise.data.findings import Findings
 from edgewise.data.grid import Grid, Words, cells_of
 from edgewise.data.limits import MOST_DECLARED_LEVELS
@@ -18,17 +27,24 @@ from edgewise.data.numbers import (
     NONE,
     AmbiguousNumberError,
     are_amounts,
+    at_limit,
     is_number,
+    is_undetected,
     parse_numbers,
     tidy,
     without_unit,
 )
+from edgewise.data.refusals import is_refusal
 from edgewise.data.table import Column
 from edgewise.messages import InputError
 
 MOST_LEVELS = 200
 
 _GLIMPSE = 1000
+_MOST_GROUPS = 60
+# Beside one of these, "Refused" or "Declined" is what happened.
+_OUTCOME = re.compile(r"accept|approv|grant|consent|complet|improv|increas|stable", re.IGNORECASE)
+_WORDED_END = re.compile(r"\(?(\d\d?)\)? ?[-=.:) ] ?[^\W\d]\D*|[^\W\d]\D* \(?(\d\d?)\)?")
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,8 @@ class ColumnReader:
     at: int
     rules: Rules
     findings: Findings
+    # The missing-value codes of the table's other columns.
+    known: Mapping[float, float] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -48,22 +66,28 @@ class ColumnReader:
         """The column, which may be constant or empty, or else what it is instead."""
         if self.rules.kind == "ignored":
             return IGNORED
+        if self.name in self.grid.set_apart and not (self.rules.kind or self.rules.kept):
+            return self.grid.set_apart[self.name]
         if unique := self._glimpse():
             return unique
         cells = self.cells()
         if isinstance(cells, Words):
             column = self._from_words(cells, dates_are_levels)
         else:
-            column = self._from_numbers(without_codes(self.name, cells, self.rules, self.findings))
+            values = without_codes(self.name, cells, self.rules, self.findings, self.known)
+            column = self._from_numbers(values)
         if self.rules.kind == "ordinal" and isinstance(column, Column):
-            return in_order(column, self.rules.order)
+            return in_order(column, self.rules.order or natural_order(column.levels) or ())
         return column
 
     def cells(self) -> Array | Words:
         """Numbers, even if they were typed as text, or else words."""
         cells = self.grid.cells(self.at)
         if not isinstance(cells, Words):
-            return cells
+            labels = self.grid.value_labels.get(self.name)
+            return (
+                labelled(self.name, cells, labels, self.rules, self.findings) if labels else cells
+            )
         numbers = self._parsed(cells)
         return cells if numbers is None else np.append(numbers, np.nan)[cells.codes]
 
@@ -91,39 +115,78 @@ class ColumnReader:
         marks = rules.marks | (NONE - rules.not_missing)
         texts = [tidy(label) for label in words.labels]
         filled = [at for at, text in enumerate(texts) if text not in marks]
+        if not filled and not NONE.isdisjoint(texts):
+            return None
+        worded = [texts[at] for at in filled if not texts[at][-1].isdigit()]
+        if rules.kind != "continuous" and filled and all(texts[at][0].isalpha() for at in filled):
+            return None
+        refused = self._refusals(worded) if len(worded) <= MOST_LEVELS else set()
+        filled = [at for at in filled if texts[at] not in refused]
         given = [texts[at] for at in filled]
-        if not given and not NONE.isdisjoint(texts):
-            return None
-        if rules.kind != "continuous" and given and all(text[:1].isalpha() for text in given):
-            return None
-        if len(given) > rules.options.max_levels and rules.kind in (None, "continuous"):
+        many = len(given) > rules.options.max_levels or rules.kind == "continuous"
+        if many and rules.kind in (None, "continuous"):
             given = without_unit(given) or given
         try:
             values = parse_numbers(given, self.grid.decimal)
+            if np.isnan(values).any() and rules.kind in (None, "continuous"):
+                values = self._with_worded_ends(given, values, many)
         except AmbiguousNumberError as error:
             if rules.kind in ("categorical", "ordinal"):
                 return None
-            code = filled[given.index(str(error))]
+            code = next(at for at in filled if str(error) in texts[at])
             advice = "Give --decimal , if its comma is a decimal mark, or --decimal . if not."
             raise self._error(words, [code], f"is ambiguous. {advice}") from error
-        strays = np.isnan(values)
-        if not strays.any():
-            numbers = np.full(len(texts), np.nan)
-            numbers[filled] = values
-            return numbers
-        count = len(np.unique(values[~strays]))
-        most = rules.options.max_levels
-        measured = count > max(most, strays.sum()) or (len(given) > most and are_amounts(given))
-        if rules.kind == "continuous" or (
-            measured and not rules.kind and not headings.is_sample_name(self.name)
-        ):
+        if np.isnan(values).any():
+            self._check_strays(words, np.array(filled), given, values)
+            return None
+        self._note_refusals(refused)
+        numbers = np.full(len(texts), np.nan)
+        numbers[filled] = values
+        return numbers
+
+    def _with_worded_ends(self, texts: list[str], values: Floats, many: bool) -> Floats:
+        """The values, if all the others are limits such as <0.5, or ends such as "1 - Never"."""
+        strays = np.flatnonzero(np.isnan(values)).tolist()
+        if len(strays) > min(len(texts) - 1, MOST_LEVELS):
+            return values
+        ends = [_WORDED_END.fullmatch(texts[at]) for at in strays]
+        if all(ends) and len(strays) <= 3 and not np.nansum(values % 1):
+            steps = values.copy()
+            steps[strays] = [float(end[1] or end[2]) for end in ends if end]
+            if (np.diff(np.sort(steps)) == 1).all() and len(texts) > 3:
+                return steps
+        undetected = [is_undetected(text) for text in texts]
+        limited = parse_numbers(list(map(at_limit, texts)), self.grid.decimal)
+        limited[undetected] = np.nanmin(limited)
+        if np.isnan(limited).any() or not many:
+            return values
+        template = "Values beyond a limit, such as <0.5, were read as that limit in {}."
+        self.findings.add("limit", template, self.name)
+        return limited
+
+    def _check_strays(self, words: Words, codes: Ints, texts: list[str], values: Floats) -> None:
+        rules, strays = self.rules, np.isnan(values)
+        count, most = len(np.unique(values[~strays])), rules.options.max_levels
+        measured = count > max(most, strays.sum()) or (len(texts) > most and are_amounts(texts))
+        labelling = headings.is_sample_name(self.name) or headings.is_code_name(self.name)
+        if rules.kind == "continuous" or (measured and not rules.kind and not labelling):
             advice = "Correct it, or give --missing VALUE if it marks a gap."
             if rules.kind is None:
                 advice += " If the column holds categories, give --categorical COLUMN."
-            raise self._error(
-                words, np.array(filled)[strays].tolist(), f"is not a number. {advice}"
+            raise self._error(words, codes[strays].tolist(), f"is not a number. {advice}")
+
+    def _refusals(self, labels: list[str]) -> set[str]:
+        if not self.rules.checks("codes"):
+            return set()
+        spared = {*self.rules.not_missing, *self.rules.order}
+        return {label for label in labels if label not in spared and is_refusal(label)}
+
+    def _note_refusals(self, refused: set[str]) -> None:
+        for label in refused:
+            template = (
+                f"{label!r} was read as missing in {{}}. --not-missing COLUMN=VALUE keeps it."
             )
-        return None
+            self.findings.add("missing-word", template, self.name)
 
     def _error(self, words: Words, codes: list[int], fault: str) -> InputError:
         row = int(np.isin(words.codes, codes).argmax())
@@ -138,14 +201,39 @@ class ColumnReader:
             self._check_declared(len(distinct))
             return from_numbers(name, values, distinct)
         most = 1 if rules.kind else max(rules.options.max_levels, 1)
+        if not rules.kind and (coded := self._as_codes(values)):
+            return coded
         if (few := few_values(values, most)) is not None and not rules.kind:
-            return from_numbers(name, values, few)
+            amounts = not (headings.is_id_name(name) or self.grid.is_categorical(self.at))
+            return replace(from_numbers(name, values, few), numbered=amounts)
         if not (rules.kind or rules.kept) and (labelling := self._as_labels(values)):
             return labelling
         floats = np.ascontiguousarray(values, np.float64)
         if not rules.kind:
             flag_zero_spike(name, floats, self.findings)
         return Column(name, "continuous", floats)
+
+    def _as_codes(self, values: Array) -> Column | str | None:
+        """Numbers that name kinds, such as diagnoses or batches, and are no amounts."""
+        name = self.name
+        if headings.is_code_name(name):
+            distinct = np.unique(values[values == values]).tolist()
+            if _too_many(len(distinct), len(values)) and not self.rules.kept:
+                return MANY_LEVELS
+            self._check_declared(len(distinct))
+        elif headings.is_group_name(name):
+            distinct = few_values(values, _MOST_GROUPS) or []
+            whole = distinct and all(value % 1 == 0 for value in distinct)
+            if not (whole and distinct[0] in (0, 1) and distinct[-1] <= 1.25 * len(distinct)):
+                return None
+            if _too_many(len(distinct), len(values)):
+                return None
+        else:
+            return None
+        if len(distinct) > self.rules.options.max_levels:
+            template = "Read as codes of categories: {}. --continuous COLUMN reads them as amounts."
+            self.findings.add("codes", template, name)
+        return from_numbers(name, values, distinct)
 
     def _as_labels(self, values: Array) -> Column | str | None:
         """Numbers that label rows or groups, going by the column's name."""
@@ -179,11 +267,16 @@ class ColumnReader:
             present = np.count_nonzero(column.values >= 0)
             if 2 * count > present:
                 return identifiers.kind_of_unique(levels[:_GLIMPSE])
-            if count > MOST_LEVELS or (count > 20 and 4 * count > present):
+            if _too_many(count, present):
                 return IDENTIFIER if headings.is_id_name(self.name) else MANY_LEVELS
+        self._note_lost(words, labels)
         if merged:
             template = "Levels that differ only in case or spaces were merged in {}."
             self.findings.add("spelling", template, self.name)
+        if rules.kind is None and (order := natural_order(column.levels)):
+            template = "Read as an ordered scale: {}. --categorical COLUMN drops the order."
+            self.findings.add("scale", template, self.name)
+            return in_order(column, order)
         return column
 
     def _labels(self, words: Words) -> list[str | None]:
@@ -197,7 +290,29 @@ class ColumnReader:
                 marks -= {"-", "--", "---"} - self.rules.missing
             if len(others) == 1:
                 marks -= {"-", "null", "Null"} - self.rules.missing
-        return [None if label in marks else label for label in labels]
+        answers = [label for label in labels if label not in marks]
+        refused = self._refusals(answers) if len(answers) <= MOST_LEVELS else set()
+        if any(map(_OUTCOME.match, answers)):
+            refused = {label for label in refused if " " in label or label[0] not in "RrDd"}
+        if len({label.casefold() for label in answers if label not in refused}) < 2:
+            refused = set()  # "Known" or "Unknown" is the answer itself.
+        return [None if label in marks or label in refused else label for label in labels]
+
+    def _note_lost(self, words: Words, labels: list[str | None]) -> None:
+        """Name the words that were read as missing. NA may be North America or Namibia."""
+        for at, mark in enumerate(map(str.strip, words.labels)):
+            if labels[at] is not None or mark in self.rules.missing:
+                continue
+            if mark not in self.rules.marks:
+                self._note_refusals({mark})
+            elif mark[:1].isalpha():
+                count = np.count_nonzero(words.codes == at)
+                template = (
+                    f"{mark} was read as missing among the words of {{}}. If it is a level, give "
+                    f"--not-missing COLUMN={mark}."
+                )
+                shown = f"{self.name} ({count:,} cell{'s' * int(count > 1)})"
+                self.findings.add("missing-mark", template, self.name, shown=shown)
 
     def _check_declared(self, levels: int) -> None:
         if levels > MOST_DECLARED_LEVELS:
@@ -205,3 +320,7 @@ class ColumnReader:
                 f"{self.name} has {levels:,} levels, and the limit for a category is "
                 f"{MOST_DECLARED_LEVELS:,}. Group them, or leave it out with --ignore."
             )
+
+
+def _too_many(levels: int, rows: int | np.integer) -> bool:
+    return bool(levels > MOST_LEVELS or (levels > 20 and 4 * levels > rows))

@@ -60,6 +60,11 @@ def named_columns(options: ReadOptions) -> list[str]:
     return [name for name, _, _ in _settings(options)]
 
 
+def typed_columns(options: ReadOptions) -> list[str]:
+    """The columns of which the user has said what they are."""
+    return [name for name, setting, _ in _settings(options) if setting in ("kind", "kept")]
+
+
 def _settings(options: ReadOptions) -> Iterable[tuple[str, str, object]]:
     for kind, names in (
         ("continuous", options.continuous),

@@ -24,7 +24,14 @@ from edgewise.data.formats.sheet import Row, is_blank, is_comment
 from edgewise.data.formats.text import Bytes, read_utf8
 from edgewise.data.grid import Grid, Words, cells_of
 from edgewise.data.headings import may_hold_ids
-from edgewise.data.numbers import MARKS, decimal_mark, is_ambiguous, is_number, tidy
+from edgewise.data.numbers import (
+    MARKS,
+    decimal_mark,
+    is_ambiguous,
+    is_number,
+    may_list_options,
+    tidy,
+)
 from edgewise.data.options import ReadOptions
 from edgewise.messages import InputError, Note
 
@@ -92,8 +99,12 @@ class TextSheet:
         skipped = self.above[first]
         body = _Body(self.path, self.content, *span, skipped + 1, self.separator, len(names))
         sample = [row for row in self.head[first:] if len(row) == len(names)]
-        decimal = self.options.decimal or _decimal(sample, self.separator, self.origin)
-        as_text = may_hold_ids(names, self.options) if self.ids else []
+        lists = [] if self.options.decimal else _possible_lists(sample)
+        voting = sample
+        if lists and self.separator != ";":
+            voting = [[cell for at, cell in enumerate(row) if at not in lists] for row in sample]
+        decimal = self.options.decimal or _decimal(voting, self.separator, self.origin)
+        as_text = [*lists, *(may_hold_ids(names, self.options) if self.ids else ())]
         converting, lines = self._converting(as_text, decimal), self.lines[skipped:]
         with reading(self.path, "a table"):
             columns = _read_if_wide(body, lines, sample, as_text, converting)
@@ -138,6 +149,16 @@ def _head(content: Bytes, skipped: int) -> list[bytes]:
         if plain >= _HEAD_LINES or (plain >= 12 and line.end() > _HEAD_BYTES):
             break
     return lines
+
+
+def _possible_lists(sample: list[list[str]]) -> list[int]:
+    """The columns that stay text, since their commas may be no decimal marks."""
+    if not sample or len(sample[0]) >= wide.LEAST_COLUMNS:
+        return []
+    columns = enumerate(zip(*sample, strict=True))
+    return [
+        at for at, cells in columns if "," in "".join(cells) and may_list_options({*cells} - MARKS)
+    ]
 
 
 def _decimal(sample: list[list[str]], separator: str, origin: str) -> str | None:

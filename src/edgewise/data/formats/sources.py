@@ -88,18 +88,10 @@ def open_file(path: Path, options: ReadOptions, *, ids: bool) -> Sheet | Grid:
             from edgewise.data.formats.parquet import read_parquet
 
             return read_parquet(path)
-        case ".dta":
-            from edgewise.data.formats.stata import read_stata
+        case ".dta" | ".sav" | ".zsav" | ".por" | ".sas7bdat" | ".xpt":
+            from edgewise.data.formats.packages import read_package
 
-            return read_stata(path)
-        case ".sav" | ".zsav":
-            from edgewise.data.formats.spss import read_spss
-
-            return read_spss(path)
-        case ".sas7bdat" | ".xpt":
-            from edgewise.data.formats.sas import read_sas
-
-            return read_sas(path, options.encoding)
+            return read_package(path, options.encoding)
         case ".h5ad":
             from edgewise.data.formats.h5ad import read_h5ad
 

@@ -8,7 +8,7 @@ from edgewise.messages import InputError
 
 
 def gct_grid(grid: Grid, sizes: Row) -> Grid:
-    """The genes' names and the samples, without the annotations of either."""
+    """The genes' names and descriptions and the samples, without any other annotation."""
     counts = " ".join(sizes).split()
     if len(counts) < 2 or not all(map(str.isdecimal, counts)):
         raise InputError(f"{grid.origin} is corrupt: its second line does not give its size.")
@@ -20,10 +20,11 @@ def gct_grid(grid: Grid, sizes: Row) -> Grid:
             f"{grid.origin} is truncated or corrupt: it declares {genes:,} genes × {samples:,} "
             f"samples, and holds {found[0]:,} × {found[1]:,}."
         )
-    kept = [0, *range(1 + about_genes, len(grid.names))]
+    worded = [1] if about_genes else []
+    kept = [0, *worded, *range(1 + about_genes, len(grid.names))]
     return replace(
         grid,
-        names=["gene", *grid.names[1 + about_genes :]],
+        names=["gene", *["Description"] * len(worded), *grid.names[1 + about_genes :]],
         columns=[grid.columns[at][about_samples:] for at in kept],
         rows=genes,
         place=lambda row: grid.place(row + about_samples),

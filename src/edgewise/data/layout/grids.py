@@ -6,9 +6,11 @@ from pathlib import Path
 from edgewise.data.formats.files import suffix_of
 from edgewise.data.formats.sources import open_file, open_object, path_of
 from edgewise.data.grid import Grid
+from edgewise.data.layout.bookkeeping import bookkeeping_columns
 from edgewise.data.layout.footer import count_footer, without_totals
 from edgewise.data.layout.gct import gct_grid
 from edgewise.data.layout.header import find_layout
+from edgewise.data.layout.squares import check_not_triangular
 from edgewise.data.options import ReadOptions
 from edgewise.messages import InputError
 
@@ -19,6 +21,7 @@ def read_grid(
     """`origin` is what messages call a source that is no file."""
     path = path_of(source)
     grid = without_totals(_from_file(path, options, ids)) if path else open_object(source, origin)
+    grid.set_apart |= bookkeeping_columns(grid.names)
     grid.decimal = options.decimal or grid.decimal
     if not grid.rows or not grid.names:
         raise InputError(f"There are no data in {grid.origin}.")
@@ -32,6 +35,7 @@ def _from_file(path: Path, options: ReadOptions, ids: bool) -> Grid:
     sheet = open_file(path, options, ids=ids or is_gct)
     if isinstance(sheet, Grid):
         return sheet
+    check_not_triangular(sheet.head, sheet.origin)
     layout = find_layout(sheet.head, sheet.origin, options.header_line)
     sample = [row for row in sheet.head[layout.first :] if len(row) == len(layout.names)]
     footer, footnotes = count_footer(sheet.tail(layout.first), sample, sheet.origin)

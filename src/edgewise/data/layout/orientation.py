@@ -29,6 +29,8 @@ _VARIABLE = re.compile(
     r"(ens[a-z]*[gtp]\d|(rs|cg|ilmn_|gene_?|snp_?)\d|\d+(_\w)?_at$|hsa-|(chr)?\w\w?[:_]\d{4})",
     re.IGNORECASE,
 )
+# In order of preference.
+_WORDINGS = (r".*symbols?", r"(external_)?gene[\W_]?names?", r"label|name", r"description|.*title")
 _SAMPLE = re.compile(r"(GSM|[SED]RR|HG|NA)\d{5}|TCGA|GTEX|(?i:sam(ple)?|subject|patient)[\W_]?\d")
 
 # How strongly a reading is suggested. Sharing IDs with another file outweighs any of these.
@@ -187,6 +189,13 @@ def _across(grid: Grid, prior: float) -> Reading:
         columns = [at for at in columns if at not in worded]
     ids = _index([grid.names[at] for at in columns])
     return Reading(ids, prior, across=True, labels=labels, columns=tuple(columns))
+
+
+def label_column(grid: Grid, reading: Reading) -> int | None:
+    """The annotation that says in words what each row of a matrix is."""
+    spare = sorted(set(at_the_edges(len(grid.names))) - {reading.labels, *reading.columns})
+    named = (at for w in _WORDINGS for at in spare if re.fullmatch(w, grid.names[at], re.I))
+    return next(named, None)
 
 
 def _is_well(heading: str, names: Sequence[str]) -> bool:

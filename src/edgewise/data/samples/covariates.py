@@ -23,10 +23,7 @@ def build_covariates(
     grid = samples_in_rows(grid, reading)
     if fitted is not None:
         return Covariates(_as_fitted(grid, options, fitted), reading.ids)
-    # A redundant covariate is harmless: projecting it out a second time changes nothing.
-    lenient = replace(options, skip_checks=(*options.skip_checks, "twins", "sums"))
-    table = audit_grid(grid, lenient, covariates=True)
-    return Covariates(table, reading.ids)
+    return Covariates(audit_grid(grid, options, covariates=True), reading.ids)
 
 
 def _as_fitted(grid: Grid, options: ReadOptions, fitted: Mapping[str, Sequence[str]]) -> Table:

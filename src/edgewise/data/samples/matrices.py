@@ -1,14 +1,14 @@
 """From a grid, and a way to read it, to a layer."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from edgewise.arrays import Array
-from edgewise.data.audit.redundancy import find_redundant
+from edgewise.data.audit.redundancy import Redundant, find_redundant
 from edgewise.data.columns import genotypes, identifiers
 from edgewise.data.columns.identifiers import IDENTIFIER
 from edgewise.data.columns.indicators import indicators, ranks
@@ -16,13 +16,14 @@ from edgewise.data.columns.letters import Letters, read_letters
 from edgewise.data.columns.missing import extremes, flag_zero_spike, without_codes
 from edgewise.data.columns.reader import ColumnReader
 from edgewise.data.columns.rules import Rules, column_rules, numbers_in
+from edgewise.data.columns.scales import natural_order
 from edgewise.data.findings import Findings
 from edgewise.data.grid import UNNAMED, Grid, Words, column_names, unique_names, words_of
 from edgewise.data.headings import at_the_edges, is_id_name, is_sample_name, position_columns
-from edgewise.data.layer import MISSING_CALL, ArrayMatrix, Layer
-from edgewise.data.layout.orientation import Reading, row_labels
+from edgewise.data.layer import MISSING_CALL, ArrayMatrix, Layer, Total
+from edgewise.data.layout.orientation import Reading, label_column, row_labels
 from edgewise.data.limits import MOST_TABLE_COLUMNS, check_fits
-from edgewise.data.numbers import is_number
+from edgewise.data.numbers import MARKS, is_number
 from edgewise.data.options import ReadOptions
 from edgewise.data.samples.positions import positions_in
 from edgewise.data.table import Column
@@ -52,6 +53,7 @@ class LayerBuilder:
         self.findings = Findings(self.name)
         self.notes = list(self.grid.notes)
         self.left_out: dict[str, str] = {}
+        self.labels = {} if self.reading.across else self.grid.labels
 
     def build(self) -> Layer:
         variables = self._variables_in_rows() if self.reading.across else None
@@ -71,6 +73,7 @@ class LayerBuilder:
         identifiers.note_left_out(self.left_out, self.findings)
         layer.notes = self.notes + self.findings.notes()
         layer.left_out = self.left_out
+        layer.labels = {n: label for n, label in self.labels.items() if label not in (n, *MARKS)}
         return layer
 
     def _variables_in_rows(self) -> pd.DataFrame:
@@ -80,6 +83,8 @@ class LayerBuilder:
         for at in sorted(set(range(len(grid.names))) - {reading.labels, *reading.columns}):
             if not grid.names[at].startswith(UNNAMED):
                 self._leave_as_annotation(grid.names[at])
+        if (wording := label_column(grid, reading)) is not None:
+            self.labels = dict(zip(names, grid.texts(wording), strict=True))
         located = position_columns(grid.names[:12])
         variables = positions_in(grid, located) if located else pd.DataFrame(index=range(grid.rows))
         if grid.names[4:6] == ["COUNTED", "ALT"]:  # PLINK's .traw
@@ -140,7 +145,7 @@ class LayerBuilder:
         rules = self.rules[self.grid.names[at]]
         if rules.kind in ("categorical", "ordinal", "ignored") and not self.reading.across:
             return words_of(np.zeros(0))
-        if self.grid.is_numeric(at):
+        if self.grid.is_numeric(at) and self.grid.names[at] not in self.grid.value_labels:
             return self.grid.cells(at)
         reader = ColumnReader(self.grid, at, rules, self.findings)
         cells = reader.cells()
@@ -161,8 +166,8 @@ class LayerBuilder:
         column = ColumnReader(self.grid, at, rules, self.findings).read()
         if isinstance(column, str):
             self.left_out[name] = column
-        elif column.kind == "ordinal":
-            return {name: ranks(column, rules.order)}
+        elif rules.kind == "ordinal":
+            return {name: ranks(column, rules.order or natural_order(column.levels) or ())}
         elif fitted:
             return indicators(column, fitted)
         elif reason := identifiers.why_unusable(column):
@@ -215,13 +220,9 @@ class LayerBuilder:
     def _audited(self, values: Array, variables: pd.DataFrame) -> Layer:
         layer = Layer(self.name, ArrayMatrix(values), self.reading.ids, variables)
         usable = []
-        # Among thousands of counts, some gene has a 99 twice.
-        counts = len(values) > _MOST_BESIDE_CATEGORIES and not (values[:, :20] % 1 > 0).any()
+        self._blank_codes(values, variables.index)
         for name, row in zip(variables.index, values, strict=True):
             rules = self.rules[name]
-            cleaned = without_codes(name, row, rules, self.findings, counts=counts)
-            if cleaned is not row:
-                row[:] = cleaned
             if self.variables is None and rules.kind != "ignored":
                 low, high = extremes(row)
                 if low < high:
@@ -234,8 +235,22 @@ class LayerBuilder:
             kept = {column.name for column in usable if self.rules[column.name].kept}
             found = find_redundant(usable, kept, self.options, self.findings)
             layer.twins = found.twins
-            self.left_out |= {name: f"total: {text}" for name, text in found.totals.items()}
+            layer.totals = _totals(found, {column.name: column.values for column in usable})
+            self.left_out |= found.reasons
         return layer
+
+    def _blank_codes(self, values: Array, names: pd.Index) -> None:
+        assay = len(values) > _MOST_BESIDE_CATEGORIES
+        # Among thousands of counts, some gene has a 99 twice.
+        counts = len(values) > _MOST_BESIDE_CATEGORIES and not (values[:, :20] % 1 > 0).any()
+        trial = Findings()
+        for name, row in zip(names, values, strict=True) if not assay else ():
+            without_codes(name, row, self.rules[name], trial, {})
+        known = None if assay else trial.codes
+        for name, row in zip(names, values, strict=True):
+            kept = without_codes(name, row, self.rules[name], self.findings, known, counts=counts)
+            if kept is not row:
+                row[:] = kept
 
     def _without_ignored(self, layer: Layer) -> Layer:
         ignored = [name for name, rules in self.rules.items() if rules.kind == "ignored"]
@@ -249,3 +264,21 @@ def without(layer: Layer, names: Collection[str]) -> Layer:
         return layer
     matrix = layer.matrix.select(variables=kept)
     return replace(layer, matrix=matrix, variables=layer.variables.iloc[kept].copy())
+
+
+def _totals(found: Redundant, values: Mapping[str, Array]) -> dict[str, Total]:
+    def expanded(name: str, weight: float) -> Iterator[tuple[str, float]]:
+        if name in found.weights and name in found.reasons:
+            for part, share in found.weights[name].items():
+                yield from expanded(part, weight * share)
+        else:
+            yield name, weight
+
+    totals = {}
+    for name in sorted(found.weights.keys() & found.reasons.keys()):
+        weights: dict[str, float] = {}
+        for part, weight in expanded(name, 1.0):
+            weights[part] = weights.get(part, 0.0) + weight
+        rest = values[name] - sum(weight * values[part] for part, weight in weights.items())
+        totals[name] = Total(weights, float(np.nanmean(rest)))
+    return totals
