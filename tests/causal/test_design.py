@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ks_2samp
 
 import edgewise as ew
 from edgewise.causal.design import apply_design
@@ -79,6 +80,18 @@ def test_unequal_censoring_makes_no_edge():
     assert network.edges["weight"].iloc[0] > 0
     assert "time" not in set(network.nodes["name"])
     assert any(note.kind == "survival" for note in network.notes)
+
+
+def test_the_score_has_one_distribution_under_any_censoring_and_any_order_of_rows():
+    def score(frame):
+        table = apply_design(read_table(frame))[0]
+        return table.columns[table.names.index("event")].values
+
+    frame = cohort(20_000)
+    scores = score(frame)
+    for rows in (frame["age"] < -0.5, frame["age"] > 0.5):
+        assert ks_2samp(*(scores[rows & (frame["treated"] == arm)] for arm in (0, 1))).pvalue > 0.01
+    assert score(frame[::-1])[::-1] == pytest.approx(scores)
 
 
 def test_weights_and_clusters_are_no_variables_and_weightless_rows_go():

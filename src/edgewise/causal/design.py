@@ -49,12 +49,14 @@ def apply_design(
     sample_weights: str | None = None,
     survival: tuple[str, ...] | None = None,
     keep: Collection[str] = (),
+    scored: bool = True,
 ) -> tuple[Table, Design]:
     """The table to learn from, and the design of its rows.
 
     The cluster and the weights are among the table's design columns. `survival` is (time, event),
     () for no censored outcome, or None to go by the usual names, which spares a time in `keep`.
-    Rows without weight are dropped, and a censored outcome becomes a score that rises with risk.
+    Rows without weight are dropped, and a censored outcome becomes a score that rises with risk,
+    or unless `scored` just its event.
     """
     weights = None
     if sample_weights is not None:
@@ -65,7 +67,7 @@ def apply_design(
     outcomes, notes = find_outcomes(table, survival, keep, clusters)
     table = replace(table, cluster=cluster, notes=[*table.notes, *notes])
     design = Design(clusters, weights, outcomes, cluster, sample_weights)
-    return (_with_scores(table, design) if outcomes else table), design
+    return (_with_outcomes(table, design, scored) if outcomes else table), design
 
 
 def _clusters(column: Column) -> Ints:
@@ -116,12 +118,12 @@ def _without(table: Table, reasons: dict[str, str]) -> Table:
     )
 
 
-def _with_scores(table: Table, design: Design) -> Table:
+def _with_outcomes(table: Table, design: Design, scored: bool) -> Table:
     reasons = {name: f"copy of the event {name}" for name in design.survival}
     reasons |= {outcome.time_name: FOLLOW_UP for outcome in design.survival.values()}
     table = _without(table, reasons)
     scores = [
-        Column(name, "continuous", risk_score(outcome, design.weights))
+        Column(name, "continuous", risk_score(outcome, table.columns, design.weights) if scored else outcome.event * 1.0)
         for name, outcome in design.survival.items()
     ]
     return replace(

@@ -18,7 +18,7 @@ from edgewise.causal.effects.overlap import Propensities
 from edgewise.causal.effects.regression import Regression, regress, with_constant
 from edgewise.causal.effects.sampling import Estimate, pooled
 from edgewise.causal.effects.study import Doses, Groups, Study
-from edgewise.causal.effects.terms import bend_terms, main_terms, stacked
+from edgewise.causal.terms import bend_terms, main_terms, stacked
 from edgewise.causal.effects.thresholds import THRESHOLDS
 from edgewise.data.table import Column
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.effects.thresholds import THRESHOLDS
-from edgewise.causal.survival.cox import cox_coefficients, cumulative_hazard, hazard_ratios
+from edgewise.causal.survival.cox import cox_coefficients, cumulative_hazard, followed_until, hazard_ratios
 
 # Beyond this many times of events, neighbouring ones share a step.
 _MOST_STEPS = 200
@@ -24,11 +24,8 @@ def default_horizon(time: Floats, event: Bools, groups: Ints) -> float:
     horizon = math.inf
     for group in np.unique(groups):
         own, ended = time[groups == group], event[groups == group]
-        ones = np.ones(len(own))
-        times, hazard = cumulative_hazard(own, ~ended, ones, ones)
-        followed = times[np.r_[0, hazard[:-1]] <= -math.log(THRESHOLDS.uncensored)][-1]
         enough = np.quantile(own, 1 - THRESHOLDS.at_risk, method="lower")
-        horizon = min(horizon, float(followed), float(enough))
+        horizon = min(horizon, followed_until(own, ended), float(enough))
     if horizon <= 0:
         return 0.0
     unit = 10 ** (math.floor(math.log10(horizon)) - 1)

@@ -12,7 +12,7 @@ import numpy as np
 from edgewise.arrays import Floats
 from edgewise.causal.effects.outcome import Covariates, OutcomeModel
 from edgewise.causal.effects.sampling import Sampling
-from edgewise.causal.effects.terms import natural_spline
+from edgewise.causal.terms import natural_spline
 
 # Half the step of the central difference that gives a slope, in standard deviations.
 _STEP = 1e-3

@@ -13,7 +13,7 @@ from scipy.special import chdtrc
 from edgewise.arrays import Bools, Floats
 from edgewise.causal.effects.regression import Regression
 from edgewise.causal.effects.sampling import Sampling
-from edgewise.causal.effects.terms import at_means, stacked
+from edgewise.causal.terms import at_means, stacked
 from edgewise.causal.effects.thresholds import THRESHOLDS
 
 _ROUNDS = 3

@@ -11,7 +11,7 @@ from edgewise.causal.effects.analysis import Analysis
 from edgewise.causal.effects.measures import Measures, e_value
 from edgewise.causal.effects.sampling import UNDEFINED
 from edgewise.causal.effects.study import Doses
-from edgewise.causal.effects.terms import amounts
+from edgewise.causal.terms import amounts
 from edgewise.data.table import MISSING_LEVEL, Column
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from edgewise.arrays import Floats
 from edgewise.causal.columns import complete_rows, numbers_of
 from edgewise.causal.effects.regression import with_constant
-from edgewise.causal.effects.terms import normal_scores
+from edgewise.causal.terms import normal_scores
 from edgewise.causal.effects.thresholds import THRESHOLDS
 from edgewise.data.table import Column
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from edgewise.arrays import Floats, Ints
-from edgewise.causal.effects.terms import at_means
+from edgewise.causal.terms import at_means
 
 _BURN_IN, _THINNING = 6, 2
 

@@ -9,7 +9,7 @@ from edgewise.arrays import Floats
 from edgewise.causal.columns import orthonormal
 from edgewise.causal.effects.regression import with_constant
 from edgewise.causal.effects.study import Study
-from edgewise.causal.effects.terms import at_means, main_terms, stacked
+from edgewise.causal.terms import at_means, main_terms, stacked
 from edgewise.causal.effects.thresholds import THRESHOLDS
 from edgewise.data.table import Column
 

@@ -12,7 +12,7 @@ from edgewise.causal.effects.censoring import default_horizon, last_reached, ris
 from edgewise.causal.effects.groups import indicators
 from edgewise.causal.effects.question import Question
 from edgewise.causal.effects.sampling import Sampling
-from edgewise.causal.effects.terms import amounts, standardised
+from edgewise.causal.terms import amounts, standardised
 from edgewise.causal.effects.thresholds import THRESHOLDS
 from edgewise.causal.effects.variables import Variables
 from edgewise.causal.signs import ranked_levels

@@ -23,8 +23,6 @@ class Thresholds:
     rare_rows_per_term: int = 2
     # With this many rows of the smallest group for each term, each group has a model of its own.
     rows_per_modifier: int = 20
-    # A more skewed covariate enters by its normal scores, which limits each row's leverage.
-    skewed: float = 1.0
     # The level of the score test for a covariate's bend. A false bend costs a few degrees of
     # freedom and a missed one a bias, so it is not corrected for the number of covariates.
     bend_level: float = 0.05
@@ -46,9 +44,7 @@ class Thresholds:
     # The share of the rows whose clusters must vary in the cause, for a comparison within them.
     varying_clusters: float = 0.1
 
-    # The default horizon is the last at which this share of every group escapes censoring, which
-    # holds the censoring weights near 3, and this share of it is still at risk.
-    uncensored: float = 1 / 3
+    # The share of every group that must still be at risk at the default horizon.
     at_risk: float = 0.1
 
     # With half the information missing, 20 imputations widen an interval by 3%.

@@ -41,6 +41,7 @@ class Variables:
             sample_weights=settings.get("sample_weights"),
             survival=() if lags else None if survival is None else tuple(survival),
             keep=stated.get("targets", ()),
+            scored=False,
         )
         columns = {c.name: c for c in (*table.columns, *(twin.column for twin in table.twins))}
         parts: dict[str, tuple[str, ...]] = {t.column.name: (t.partner,) for t in table.twins}

@@ -52,3 +52,13 @@ def cumulative_hazard(
     times, step = np.unique(time, return_inverse=True)
     at_risk = np.bincount(step, weights * ratios)[::-1].cumsum()[::-1]
     return times, np.cumsum(np.bincount(step, weights * event) / at_risk)
+
+
+def followed_until(time: Floats, event: Bools) -> float:
+    """The last time up to which a third of the rows would escape censoring.
+
+    Until then no row stands for more than three.
+    """
+    ones = np.ones(len(time))
+    times, hazard = cumulative_hazard(time, ~event, ones, ones)
+    return float(times[np.r_[0, hazard[:-1]] <= np.log(3)][-1])

@@ -7,13 +7,14 @@ from scipy.special import ndtri
 
 from edgewise.arrays import Floats
 from edgewise.causal.columns import numbers_of, orthonormal, present
-from edgewise.causal.effects.thresholds import THRESHOLDS
 from edgewise.data.table import Column
 
 # The quantiles at which a covariate's natural spline has knots: Harrell's four, and then more.
 _KNOTS = (0.05, 0.35, 0.65, 0.95), (0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.98)
 # A value that this share of the rows have, such as no income, may stand apart from the rest.
 _HEAP = 0.1
+# A more skewed column enters by its normal scores, which limits each row's leverage.
+_SKEWED = 1.0
 
 
 def amounts(column: Column) -> Floats:
@@ -95,5 +96,5 @@ def _evened(values: Floats) -> Floats:
     if not len(values):
         return values
     scaled = standardised(values[None])[0]
-    skewed = abs(float((scaled * scaled) @ scaled)) > THRESHOLDS.skewed * len(values)
+    skewed = abs(float((scaled * scaled) @ scaled)) > _SKEWED * len(values)
     return normal_scores(values) if skewed else values
