@@ -3,6 +3,7 @@
 import os
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from benchmarks.common import (
     shared_folder,
 )
 from benchmarks.effects_studies import STUDIES
+from edgewise.causal.effects.thresholds import THRESHOLDS
 
 # The thresholds were chosen on seeds below 1000.
 SEEDS = range(*map(int, os.environ.get("EDGEWISE_SEEDS", "1000,1200").split(",")))
@@ -151,6 +153,27 @@ def further():
     print_table(f"Further studies, on {len(SEEDS)} seeds", list(map(further_row, STUDIES)))
 
 
+def ablations():
+    rows = []
+    for threshold, value, name in [
+        ("bend_level", 0, "threshold"),
+        ("product_level", 0, "product"),
+        ("rows_per_modifier", 10**6, "treated"),
+        ("most_extrapolated", 1, "no_overlap"),
+        ("rows_per_term", 2, "wide"),
+        ("imputations", 2, "missing_many"),
+        ("varying_clusters", 2, "hospitals"),
+        ("negligible_shift", np.inf, "no_tiers"),
+        ("explained_away", np.inf, "after_outcome"),
+    ]:
+        usual = getattr(THRESHOLDS, threshold)
+        with patch.dict(vars(THRESHOLDS), {threshold: value}):
+            rows.append(
+                {"threshold": f"`{threshold}`", "from": usual, "to": value} | further_row(name)
+            )
+    print_table(f"One threshold changed at a time, on {len(SEEDS)} seeds", rows)
+
+
 def real():
     rows = []
     for name, cause, outcome, told, estimand in [
@@ -208,4 +231,4 @@ def command():
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, ten, ten_untold, further, real, speed, command)
+    run_sections(__doc__, ten, ten_untold, further, ablations, real, speed, command)

@@ -180,11 +180,19 @@ def no_tiers(rng):
     return frame, 0.7, {"knowledge": ew.Knowledge()}, {}
 
 
+def after_outcome(rng):
+    """A trial with a column that follows from the outcome, and nothing known of their order."""
+    x = rng.integers(2, size=1000)
+    y = 0.6 * x + rng.normal(size=1000)
+    frame = pd.DataFrame({"x": x, "y": y, "d": y + rng.normal(size=1000)})
+    return frame, 0.6, {"knowledge": ew.Knowledge()}, {}
+
+
 STUDIES = {
     study.__name__: study
     for study in (
         *(noise, product, threshold, poor_overlap, no_overlap, treated, rare, wide, three_arms),
         *(dose, hospitals, sibling_risk, cluster_trial, survey, missing_many, missing_bent),
-        *(missing_risk, dropout, no_tiers),
+        *(missing_risk, dropout, no_tiers, after_outcome),
     )
 }

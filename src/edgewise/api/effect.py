@@ -80,7 +80,7 @@ def find_effect(
     with Runtime() as runtime:
         if result.details.get("targets") and adjust is None:
             result = _around_both(result, table, question, runtime)
-        return Effect(**vars(estimate_effect(result, table, question)))
+        return Effect(**vars(estimate_effect(result, table, question, runtime)))
 
 
 def _around_both(result: Result, table: Table, question: Question, runtime: Runtime) -> Result:
@@ -89,7 +89,7 @@ def _around_both(result: Result, table: Table, question: Question, runtime: Runt
 
     variables = Variables.of(result, table, question.cause)
     ends = [variables.resolve(name) for name in (question.cause, question.outcome)]
-    nodes = [node for end in ends for node in variables.parts.get(end, (end,))]
+    nodes = [node for end in ends for node in variables.nodes(end)]
     targets = tuple(dict.fromkeys(split_lag(n)[0] if variables.lags else n for n in nodes))
     if (set(result.nodes["name"]) - set(result.details.get("rim", ()))).issuperset(targets):
         return result

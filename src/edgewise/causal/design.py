@@ -100,6 +100,10 @@ def _with_rows(table: Table, rows: Ints) -> Table:
         columns=columns,
         rows=len(rows),
         twins=[replace(twin, column=take_rows(twin.column, rows)) for twin in table.twins],
+        derived={
+            name: replace(derived, column=take_rows(derived.column, rows))
+            for name, derived in table.derived.items()
+        },
         design={name: take_rows(column, rows) for name, column in table.design.items()},
     )
     return _without(table, {c.name: why for c in columns if (why := why_unusable(c))})
@@ -112,6 +116,11 @@ def _without(table: Table, reasons: dict[str, str]) -> Table:
     reasons = {twin: reasons[of] for twin, of in partners.items() if of in reasons} | reasons
     return replace(
         table,
+        derived={
+            name: derived
+            for name, derived in table.derived.items()
+            if reasons.keys().isdisjoint((name, *derived.sources))
+        },
         columns=[column for column in table.columns if column.name not in reasons],
         twins=[twin for twin in table.twins if twin.column.name not in reasons],
         left_out=table.left_out | reasons,
@@ -123,7 +132,11 @@ def _with_outcomes(table: Table, design: Design, scored: bool) -> Table:
     reasons |= {outcome.time_name: FOLLOW_UP for outcome in design.survival.values()}
     table = _without(table, reasons)
     scores = [
-        Column(name, "continuous", risk_score(outcome, table.columns, design.weights) if scored else outcome.event * 1.0)
+        Column(
+            name,
+            "continuous",
+            risk_score(outcome, table.columns, design.weights) if scored else outcome.event * 1.0,
+        )
         for name, outcome in design.survival.items()
     ]
     return replace(

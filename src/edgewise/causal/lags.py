@@ -61,6 +61,10 @@ def lagged_table(table: Table, lags: int, series: str | None, memory: float = ma
         rows=len(times),
         notes=[*table.notes, *notes],
         twins=[replace(twin, column=take_rows(twin.column, rows[0])) for twin in table.twins],
+        derived={
+            name: replace(derived, column=take_rows(derived.column, rows[0]))
+            for name, derived in table.derived.items()
+        },
         design={name: take_rows(column, rows[0]) for name, column in table.design.items()},
     )
 

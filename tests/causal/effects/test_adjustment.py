@@ -46,6 +46,7 @@ def test_undecided_variables_give_an_answer_each_way_and_are_named():
     "knowledge",
     [
         ew.Knowledge(tiers=[["c", "i", "p"], "x", "*"]),
+        ew.Knowledge(tiers=[["c", "i", "p"], "x", ["m", "y"]]),
         ew.Knowledge(tiers=[["c", "i", "p"], "*"], required=["x->m"]),
         ew.Knowledge(forbidden=["*->c", "*->i", "*->p"], required=["x->m", "y->d"]),
     ],
@@ -123,10 +124,30 @@ def test_a_sum_and_a_copy_can_be_asked_about():
         knowledge=ew.Knowledge(tiers=[["a", "b"], "*"]),
     )
     for cause in ("x", "z"):
-        effect = network.effect(cause, "item0")
-        assert {"a", "b"} <= set(effect.adjustment)
+        effect = network.effect(cause, "total")
+        assert effect.adjustment == ("a", "b")
+        assert holds(effect, 1.5)
     with pytest.raises(ew.InputError, match="in another form"):
         network.effect("x", "z")
+
+
+@pytest.mark.parametrize("target", [None, "bmi"])
+def test_a_ratio_and_its_bands_can_be_asked_about(target):
+    frame = bodies().drop(columns=["pounds", "log_weight"])
+    frame["y"] = 0.2 * frame["bmi"] + np.random.default_rng(1).normal(size=len(frame))
+    network = ew.learn_causal(frame, target, knowledge=ew.Knowledge(tiers=["height", "*"]))
+    effect = network.effect("bmi", "y")
+    assert effect.adjustment == ("height",)
+    assert holds(effect, 0.2)
+    assert network.effect("band", "y").adjustment == ("height",)
+
+
+def test_one_level_of_a_one_hot_group_can_be_asked_about():
+    rng = np.random.default_rng(0)
+    arm = rng.integers(3, size=900)
+    frame = pd.get_dummies(pd.DataFrame({"arm": np.array(list("abc"))[arm]}), dtype=int)
+    effect = ew.learn_causal(frame.assign(y=rng.normal(arm == 1))).effect("arm_b", "y")
+    assert holds(effect, 1)
 
 
 def test_an_age_limit_that_decides_the_treatment_is_compared_at_the_limit():

@@ -42,7 +42,9 @@ class Adjuster:
     def __init__(self, result: Result, variables: Variables, question: Question) -> None:
         self._variables, self._question = variables, question
         self._order = known_order(variables, question.cause, question.outcome)
-        self._graph = Graph(result.edges, variables.table.names, variables.lags)
+        self._graph = Graph(
+            result.edges, variables.table.names, variables.lags, variables.design.survival
+        )
         table = variables.table
         known = {*variables.columns, *table.left_out, *table.design}
         lacking = [name for name in result.nodes["name"] if name not in known]
@@ -107,7 +109,7 @@ class Adjuster:
         if variables.lags:
             others = [c for c in others if split_lag(c.name)[1] == split_lag(end)[1]]
         computed = {name for name, parts in variables.parts.items() if end in parts}
-        if end in variables.design.survival or not others:
+        if not others:
             return {end, *computed}
         rows = np.flatnonzero(present(variables.columns[end]))
         if len(rows) > _GLIMPSE:

@@ -18,8 +18,8 @@ from edgewise.causal.effects.overlap import Propensities
 from edgewise.causal.effects.regression import Regression, regress, with_constant
 from edgewise.causal.effects.sampling import Estimate, pooled
 from edgewise.causal.effects.study import Doses, Groups, Study
-from edgewise.causal.terms import bend_terms, main_terms, stacked
 from edgewise.causal.effects.thresholds import THRESHOLDS
+from edgewise.causal.terms import bend_terms, main_terms, stacked
 from edgewise.data.table import Column
 
 # A change of the cause, or a place on its curve, and a level of the outcome.
@@ -42,6 +42,8 @@ class Analysis:
     unmatched: float = 0.0
     # Each main term's standardised difference between the groups, before and after weighting.
     balance: Floats | None = None
+    # The share of a dose's variance that the covariates explain.
+    explained: float = 0.0
     imputations: int = 0
 
 
@@ -172,7 +174,8 @@ def _of_doses(
     study: Study, cause: Doses, covariates: Covariates, own: Floats, with_curve: bool
 ) -> Analysis:
     (model,) = _cause_models(study, covariates)
-    if model.residuals.var() < 1 - THRESHOLDS.formula_fit ** (1 / 10):
+    explained = 1 - float(model.residuals.var())
+    if explained > THRESHOLDS.copy_fit:
         raise IncomparableError
     measures: dict[Key, Measures] = {}
     for level, values in study.outcomes_given(own).items():
@@ -190,7 +193,7 @@ def _of_doses(
                 measures[place, level] = of_groups(
                     found[0][pair], found[1][pair], study.sampling, risks=False
                 )
-    return Analysis(measures, np.arange(len(study.rows)))
+    return Analysis(measures, np.arange(len(study.rows)), explained=explained)
 
 
 def _of_groups(

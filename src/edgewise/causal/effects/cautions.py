@@ -52,6 +52,14 @@ def overlap_notes(analysis: Analysis, balance: pd.DataFrame, cause: str) -> list
     return [*notes, Note("balance", message, names)]
 
 
+def dose_notes(analysis: Analysis, cause: str) -> list[Note]:
+    message = (
+        f"The covariates explain {analysis.explained:.0%} of the variance of {cause}. The slope "
+        "compares nearby doses, and far doses on the curve rest on the model of the outcome."
+    )
+    return [Note("overlap", message)] if analysis.explained > 0.5 else []
+
+
 def _trait(variable: str, level: object, mean: float, mean_used: float) -> str:
     if isinstance(level, str):
         return f"{mean_used:.0%} have {variable} = {level} ({mean:.0%} of all)"

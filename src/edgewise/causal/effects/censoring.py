@@ -6,7 +6,12 @@ import numpy as np
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.effects.thresholds import THRESHOLDS
-from edgewise.causal.survival.cox import cox_coefficients, cumulative_hazard, followed_until, hazard_ratios
+from edgewise.causal.survival.cox import (
+    cox_coefficients,
+    cumulative_hazard,
+    followed_until,
+    hazard_ratios,
+)
 
 # Beyond this many times of events, neighbouring ones share a step.
 _MOST_STEPS = 200

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgewise.causal.effects.adjustment import Adjuster, Adjustments
+from edgewise.causal.effects.adjustment import Adjuster
 from edgewise.causal.effects.analysis import Analysis, IncomparableError, analyse
 from edgewise.causal.effects.answer import Answer
-from edgewise.causal.effects.cautions import imputation_notes, overlap_notes, population
+from edgewise.causal.effects.cautions import dose_notes, imputation_notes, overlap_notes, population
 from edgewise.causal.effects.frames import balance_frame, curve_frame, estimates_frame
 from edgewise.causal.effects.question import Question
 from edgewise.causal.effects.study import Doses, Study, select_study
@@ -16,9 +16,10 @@ from edgewise.causal.lags import split_lag
 from edgewise.data.table import Column, Table
 from edgewise.messages import InputError, Note, listed
 from edgewise.result import Result
+from edgewise.runtime.executor import Runtime
 
 
-def estimate_effect(result: Result, table: Table, question: Question) -> Answer:
+def estimate_effect(result: Result, table: Table, question: Question, runtime: Runtime) -> Answer:
     """`table` is the one that the graph was learned from, or another with the same columns."""
     variables = Variables.of(result, table, question.cause)
     question = _spelt_as_in(variables, question)
@@ -26,7 +27,16 @@ def estimate_effect(result: Result, table: Table, question: Question) -> Answer:
     study, notes = select_study(variables, question, adjuster.undisturbed())
     adjustments = adjuster.adjustments(study)
     seed = int(result.run.get("settings", {}).get("seed", 0))
-    analyses = _analyses(variables, study, question, adjustments, seed)
+    sets = adjustments.sets
+
+    def under(names: tuple[str, ...]) -> Analysis:
+        columns = _covariates(variables, study, names)
+        try:
+            return analyse(study, columns, seed, with_curve=names == sets[0])
+        except IncomparableError:
+            raise _incomparable(question, columns) from None
+
+    analyses = dict(zip(sets, runtime.map(under, sets), strict=True))
     adjustment, first = next(iter(analyses.items()))
     columns = _covariates(variables, study, adjustment)
     crude = analyse(replace(study, within=False), [], seed, with_curve=False)
@@ -36,6 +46,7 @@ def estimate_effect(result: Result, table: Table, question: Question) -> Answer:
     curve = balance = None
     if isinstance(study.cause, Doses):
         curve = curve_frame(study.cause, first, question.coverage)
+        notes += dose_notes(first, question.cause)
     elif first.balance is not None and first.balance.size:
         asked = study.sampling.weights * (study.groups > 0 if study.treated else 1)
         used = asked * np.isin(np.arange(len(asked)), first.rows)
@@ -77,20 +88,10 @@ def _covariates(variables: Variables, study: Study, names: tuple[str, ...]) -> l
     return [*study.columns(variables.named(names)), *filter(None, [study.strata])]
 
 
-def _analyses(
-    variables: Variables, study: Study, question: Question, adjustments: Adjustments, seed: int
-) -> dict[tuple[str, ...], Analysis]:
-    """One for each set under which the rows can be compared."""
-    analyses: dict[tuple[str, ...], Analysis] = {}
-    for names in adjustments.sets:
-        try:
-            columns = _covariates(variables, study, names)
-            analyses[names] = analyse(study, columns, seed, with_curve=not analyses)
-        except IncomparableError:
-            raise InputError(
-                f"The effect of {question.cause} on {question.outcome} cannot be measured: "
-                f"{question.cause} hardly varies among rows that are alike in "
-                f"{listed(c.name for c in columns)}. If one of these is no confounder, name the "
-                "others with --adjust."
-            ) from None
-    return analyses
+def _incomparable(question: Question, columns: list[Column]) -> InputError:
+    return InputError(
+        f"The effect of {question.cause} on {question.outcome} cannot be measured: "
+        f"{question.cause} hardly varies among rows that are alike in "
+        f"{listed(column.name for column in columns)}. If one of these is no confounder, name the "
+        "others with --adjust. If one was assigned its level as a whole, name it with --cluster."
+    )

@@ -13,8 +13,8 @@ from scipy.special import chdtrc
 from edgewise.arrays import Bools, Floats
 from edgewise.causal.effects.regression import Regression
 from edgewise.causal.effects.sampling import Sampling
-from edgewise.causal.terms import at_means, stacked
 from edgewise.causal.effects.thresholds import THRESHOLDS
+from edgewise.causal.terms import at_means, stacked
 
 _ROUNDS = 3
 

@@ -7,8 +7,8 @@ import numpy as np
 from edgewise.arrays import Floats
 from edgewise.causal.columns import complete_rows, numbers_of
 from edgewise.causal.effects.regression import with_constant
-from edgewise.causal.terms import normal_scores
 from edgewise.causal.effects.thresholds import THRESHOLDS
+from edgewise.causal.terms import normal_scores
 from edgewise.data.table import Column
 
 _MOST_PARTS = 4
@@ -33,7 +33,9 @@ def other_forms(
     found = set()
     for column in columns:
         assigns = is_cause and bool(end.levels) and (column.name in earlier or bool(column.levels))
-        decides = tuple(parts) == (column.name,) or _is_function(end, of=column)
+        is_source = tuple(parts) == (column.name,)
+        assigns &= not (is_source and column.levels)
+        decides = is_source or _is_function(end, of=column)
         if (decides and not assigns) or _is_function(column, of=end):
             found.add(column.name)
     target = numbers_of(end)
@@ -51,7 +53,7 @@ def other_forms(
     logs = {name: np.log(v) for name, v in numbers.items() if not (v <= 0).any()}
     if not (target <= 0).any() and (formula := _formula(np.log(target), logs, len(parts))):
         return found | _completing_ratio(list(formula), np.log(target), logs)
-    return found | (set(parts) if len(parts) > 1 else set())
+    return found | (set(parts) - set(earlier) or set(parts)) if len(parts) > 1 else found
 
 
 def _is_function(column: Column, *, of: Column) -> bool:
@@ -62,7 +64,7 @@ def _is_function(column: Column, *, of: Column) -> bool:
         return False
     if not column.levels and not of.levels and np.ptp(source):
         fit = np.corrcoef(normal_scores(values), normal_scores(source))[0, 1] ** 2
-        if fit > THRESHOLDS.formula_fit ** (1 / 10):
+        if fit > THRESHOLDS.copy_fit:
             return True
     order = np.argsort(source, kind="stable")
     changes = np.diff(values[order]) != 0

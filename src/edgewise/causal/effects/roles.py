@@ -28,12 +28,15 @@ class Roles:
 class Graph:
     """A result's edges among a table's variables. In a time series each repeats into the past."""
 
-    def __init__(self, edges: pd.DataFrame, names: list[str], lags: int) -> None:
+    def __init__(
+        self, edges: pd.DataFrame, names: list[str], lags: int, censored: Collection[str]
+    ) -> None:
+        """Little follows a `censored` outcome, so no learned arrow out of one is firm."""
         self._names = names
         self._node = {name: number for number, name in enumerate(names)}
         sureness = edges.reindex(columns=["confidence", "direction_confidence"]).min(axis=1)
         known = edges["reason"].isin(("knowledge", "time"))
-        firm = known | ~(sureness < THRESHOLDS.firm_arrow)
+        firm = known | ~((sureness < THRESHOLDS.firm_arrow) | edges["source"].isin(list(censored)))
         listed = zip(edges["source"], edges["target"], edges["kind"], firm, known, strict=True)
         self._edges = [
             (self._node[a], self._node[b], kind, bool(sure), bool(given))

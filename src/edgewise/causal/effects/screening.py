@@ -9,8 +9,8 @@ from edgewise.arrays import Floats
 from edgewise.causal.columns import orthonormal
 from edgewise.causal.effects.regression import with_constant
 from edgewise.causal.effects.study import Study
-from edgewise.causal.terms import at_means, main_terms, stacked
 from edgewise.causal.effects.thresholds import THRESHOLDS
+from edgewise.causal.terms import at_means, main_terms, stacked
 from edgewise.data.table import Column
 
 # About this many covariates that do not matter pass the screen for each end.
@@ -37,11 +37,13 @@ class Screen:
         passed = [found for row in exposure for found in self._forward(row, exposure[:0], terms)]
         passed += [found for row in self._outcomes for found in self._forward(row, exposure, terms)]
         ranked = [names[owners[term]] for _, term in sorted(passed, reverse=True)]
-        kept, budget = [], self._study.budget
+        kept, size = [], 0
         for name in dict.fromkeys([*ranked, *(name for name in names if name in favoured)]):
-            if len(self._terms(name)) <= budget:
+            # A predictor with many levels is still cheaper to bear than its bias.
+            room = len(self._study.rows) // 3 if size < self._study.budget else 0
+            if size + len(self._terms(name)) <= max(room, self._study.budget):
                 kept.append(name)
-                budget -= len(self._terms(name))
+                size += len(self._terms(name))
         return sorted(kept)
 
     def follows_outcome(self, name: str, apart: Sequence[str]) -> bool:

@@ -12,10 +12,10 @@ from edgewise.causal.effects.censoring import default_horizon, last_reached, ris
 from edgewise.causal.effects.groups import indicators
 from edgewise.causal.effects.question import Question
 from edgewise.causal.effects.sampling import Sampling
-from edgewise.causal.terms import amounts, standardised
 from edgewise.causal.effects.thresholds import THRESHOLDS
 from edgewise.causal.effects.variables import Variables
 from edgewise.causal.signs import ranked_levels
+from edgewise.causal.terms import amounts, standardised
 from edgewise.data.table import Column
 from edgewise.messages import InputError, Note, listed, resolve_name
 
@@ -288,6 +288,7 @@ def _doses(cause: Column, question: Question) -> Doses:
                 f"not {question.reference!r}."
             )
     low, high = np.quantile(values, (0.025, 0.975))
+    low, high = (low, high) if low < high else (values.min(), values.max())
     grid = np.union1d(np.linspace(low, high, _DOSES), [reference])
     return Doses(values, grid, int(np.searchsorted(grid, reference)), ())
 

@@ -16,6 +16,8 @@ class Thresholds:
     # The share of a column's variance that a formula must explain. Rounded inputs leave about
     # 0.001 unexplained, and a repeated measurement at least 0.01.
     formula_fit: float = 0.998
+    # The same for a copy on another scale, which only its own rounding sets apart.
+    copy_fit: float = 0.9995
 
     # The rows that a covariate's term needs. With fewer, the covariates are screened.
     rows_per_term: int = 8

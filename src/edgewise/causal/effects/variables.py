@@ -21,7 +21,7 @@ class Variables:
     settings: dict[str, Any]
     # The variables of the search, and the columns that were set aside from it.
     columns: dict[str, Column]
-    # For each column that was set aside, the variables that it is computed from.
+    # For each computed column, the variables of the search that it is computed from.
     parts: dict[str, tuple[str, ...]]
 
     @classmethod
@@ -34,18 +34,20 @@ class Variables:
                 raise InputError(f"The graph looks back only as far as {lag_name(name, lags)}.")
             table = lagged_table(table, lags + lag, settings["series"])
         stated = result.run.get("settings", {})
-        survival = stated.get("survival", None if settings.get("survival", True) else ())
+        survival = stated.get("survival")
+        knowledge = Knowledge(**stated.get("knowledge") or {})
         table, design = apply_design(
             table,
             cluster=settings.get("cluster") if settings.get("cluster") in table.design else None,
             sample_weights=settings.get("sample_weights"),
             survival=() if lags else None if survival is None else tuple(survival),
-            keep=stated.get("targets", ()),
+            keep=(*stated.get("targets", ()), *knowledge.required_names()),
             scored=False,
         )
         columns = {c.name: c for c in (*table.columns, *(twin.column for twin in table.twins))}
         parts: dict[str, tuple[str, ...]] = {t.column.name: (t.partner,) for t in table.twins}
-        knowledge = Knowledge(**stated.get("knowledge") or {})
+        columns = {name: derived.column for name, derived in table.derived.items()} | columns
+        parts |= {name: _sources(table, name) for name in table.derived}
         return cls(table, design, knowledge, settings, columns, parts)
 
     @property
@@ -66,5 +68,18 @@ class Variables:
         reason = table.left_out.get(name, "it describes the study's design")
         raise InputError(f"{name} is not a variable in this table ({reason}).")
 
+    def nodes(self, name: str) -> tuple[str, ...]:
+        """The variables of the search that stand for a column."""
+        return (name,) if name in self.table.names else self.parts[name]
+
     def named(self, names: Iterable[str]) -> list[Column]:
         return [self.columns[name] for name in names]
+
+
+def _sources(table: Table, name: str) -> tuple[str, ...]:
+    variables, found, pending = set(table.names), {name}, [name]
+    while pending:
+        if derived := table.derived.get(pending.pop()):
+            pending += {*derived.sources} - found - variables
+            found.update(derived.sources)
+    return tuple(sorted((found & variables) - {name}))

@@ -38,6 +38,9 @@ class Rules:
     def required(self) -> set[NamedEdge]:
         return self._required
 
+    def tier(self, name: str) -> int | None:
+        return self._tier.get(name)
+
     def forbids(self, cause: str, effect: str) -> bool:
         if (cause, effect) in self._forbidden:
             return True

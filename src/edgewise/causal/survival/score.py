@@ -49,7 +49,8 @@ def _hazard_ratios(columns: list[Column], time: Floats, event: Bools, weights: F
     """From forward selection by score tests, at the extended BIC's threshold."""
     blocks = [at_means(main_terms(column)) for column in columns]
     threshold = np.log(max(event.sum(), 2)) + 2 * np.log(max(len(blocks), 1))
-    chosen, ratios = stacked([], len(time)), np.ones(len(time))
+    chosen = stacked([], len(time))
+    ratios: Floats = np.ones(len(time))
     for _ in range(min(_MOST_PREDICTORS, int(event.sum()) // 10)):
         times, hazard = cumulative_hazard(time, event, weights, ratios)
         residuals = weights * (event - ratios * hazard[np.searchsorted(times, time)])
