@@ -180,6 +180,24 @@ def test_a_yes_or_no_outcome_gets_marginal_risks():
     assert row["risk_ratio_low"] < high / low < row["risk_ratio_high"]
 
 
+def test_a_small_group_without_events_is_no_sure_benefit():
+    frame = pd.DataFrame({"x": np.arange(1020) < 20, "y": np.arange(1020) >= 920})
+    effect = asked(frame)
+    assert effect.estimate == pytest.approx(-0.1)
+    assert effect.interval[1] > 0
+    assert np.isnan(effect.estimates["risk_ratio"][0])
+
+
+def test_a_rating_scale_is_a_dose_unless_its_levels_are_compared():
+    rng = np.random.default_rng(0)
+    x = rng.integers(1, 6, 1000)
+    frame = pd.DataFrame({"x": x, "y": np.clip(x // 2 + rng.integers(1, 4, 1000), 1, 5)})
+    assert asked(frame).estimates["estimate"].tolist() == pytest.approx(
+        [np.polyfit(x, frame["y"], 1)[0]]
+    )
+    assert len(asked(frame, reference=3).estimates) == 4
+
+
 def dropout(rows=6000):
     rng = np.random.default_rng(0)
     frail = rng.normal(size=rows)

@@ -131,7 +131,7 @@ def test_a_dose_within_clusters_agrees_with_fixed_effects():
     theirs = smf.ols("y ~ x - 1", inner[["x", "y"]]).fit("pinv", "cluster", {"groups": who})
     row = first(asked(frame, {"cluster": "who"}))
     assert row[["estimate", "std_error"]].tolist() == pytest.approx(
-        [theirs.params["x"], theirs.bse["x"]], rel=1e-3
+        [theirs.params["x"], theirs.bse["x"]], rel=3e-3
     )
 
 

@@ -19,7 +19,7 @@ from edgewise.causal.effects.regression import Regression, regress, with_constan
 from edgewise.causal.effects.sampling import Estimate, pooled
 from edgewise.causal.effects.study import Doses, Groups, Study
 from edgewise.causal.effects.thresholds import THRESHOLDS
-from edgewise.causal.terms import bend_terms, main_terms, stacked
+from edgewise.causal.terms import bend_terms, main_terms, stacked, standardised
 from edgewise.data.table import Column
 
 # A change of the cause, or a place on its curve, and a level of the outcome.
@@ -102,7 +102,7 @@ def _completions(
     if study.time is not None:
         ranks = np.searchsorted(np.sort(study.time), study.time) / len(study.time)
         outcomes = np.vstack([*study.outcomes.values(), -np.log1p(-ranks)])
-    outcomes = (outcomes - outcomes.mean(axis=1, keepdims=True)) / outcomes.std(axis=1)[:, None]
+    outcomes = standardised(outcomes)
     known = [study.exposure, outcomes, sampling.weights[None] - 1]
     if sampling.clusters is not None:
         known.append(sampling.cluster_means(np.vstack([study.exposure, outcomes])))
@@ -190,9 +190,7 @@ def _of_doses(
             )
             for place in range(len(cause.grid)):
                 pair = [cause.reference, place]
-                measures[place, level] = of_groups(
-                    found[0][pair], found[1][pair], study.sampling, risks=False
-                )
+                measures[place, level] = of_groups(found[0][pair], found[1][pair], study.sampling)
     return Analysis(measures, np.arange(len(study.rows)), explained=explained)
 
 
@@ -226,8 +224,10 @@ def _of_groups(
     for level, values in study.outcomes_given(own).items():
         means, influences = weighting.means(values[rows], logistic=study.of_risks)
         for group, name in enumerate(cause.levels[1:], 1):
+            pair = [0, group]
+            sizes = weighting.sizes[pair] if study.of_risks else None
             measures[f"{name} against {cause.levels[0]}", level] = of_groups(
-                means[[0, group]], influences[[0, group]], sampling, risks=study.of_risks
+                means[pair], influences[pair], sampling, sizes
             )
     before = (groups == np.arange(len(cause.levels))[:, None]) * study.sampling.weights
     after = np.zeros_like(before)

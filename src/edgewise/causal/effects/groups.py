@@ -37,6 +37,8 @@ class Weighting:
         weights = np.minimum(tilt / chances, caps) * (groups == np.arange(len(chances))[:, None])
         # Groups × rows. Times the sampling weights, each group's sum to 1.
         self.weights: Floats = weights / (weights @ sampling.weights)[:, None]
+        # The number of equally weighted rows that each group is worth (Kish).
+        self.sizes: Floats = 1 / ((self.weights * sampling.weights) ** 2).sum(axis=1)
 
     def means(self, values: Floats, *, logistic: bool) -> tuple[Floats, Floats]:
         """Each group's mean, and the groups × rows influences on them."""

@@ -1,6 +1,7 @@
 """Differences and ratios, from means and the rows' influences on them."""
 
 import math
+from dataclasses import replace
 
 from edgewise.arrays import Floats
 from edgewise.causal.effects.sampling import UNDEFINED, Estimate, Sampling
@@ -11,9 +12,11 @@ Measures = dict[str, Estimate]
 _NO_EVENT = 0.05
 
 
-def of_groups(means: Floats, influences: Floats, sampling: Sampling, *, risks: bool) -> Measures:
-    """The second of two means against the first."""
-    if risks:
+def of_groups(
+    means: Floats, influences: Floats, sampling: Sampling, sizes: Floats | None = None
+) -> Measures:
+    """The second of two means against the first. With their groups' `sizes`, they are risks."""
+    if sizes is not None:
         means = means.clip(0, 1)
     (base, mean), (on_base, on_mean) = means, influences
     measures = {
@@ -21,8 +24,13 @@ def of_groups(means: Floats, influences: Floats, sampling: Sampling, *, risks: b
         "mean": sampling.estimate(mean, on_mean),
         "reference_mean": sampling.estimate(base, on_base),
     }
-    if not risks:
+    if sizes is None:
         return measures
+    # Few events understate a risk's variance, so two are added each way (Agresti and Coull 1998).
+    padded = (sizes * means + 2) / (sizes + 4)
+    lacking = float(((padded * (1 - padded) - means * (1 - means)) / sizes).sum())
+    difference = measures["difference"]
+    measures["difference"] = replace(difference, variance=difference.variance + lacking)
     least = _NO_EVENT / len(sampling)
     measures |= {"risk_ratio": UNDEFINED, "odds_ratio": UNDEFINED}
     if means.min() > least:

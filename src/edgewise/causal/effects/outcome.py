@@ -58,4 +58,7 @@ class OutcomeModel:
         if not self._covariates.within:
             return self.fit.residuals * self.fit.inflation(self._sampling)
         units = self._sampling.units
-        return np.asarray(self.fit.residuals * np.sqrt(units / max(units - 1, 1)))
+        inner = len(self._sampling) - units
+        fitted = min(len(self.fit.terms) / 2, inner / 2)  # About half of the terms vary within.
+        factor = units / max(units - 1, 1) * (inner + 1) / (inner + 1 - fitted)
+        return np.asarray(self.fit.residuals * np.sqrt(factor))

@@ -27,6 +27,8 @@ _BASELINES = (
     r"none|never|no|normal",
 )
 _FEWEST_ROWS = 3
+_FEWEST_WITHIN = 10
+_FEWEST_STEPS = 4
 _MOST_TERMS = 200
 _DOSES = 19
 
@@ -124,58 +126,77 @@ def select_study(
     variables: Variables, question: Question, undisturbed: Bools
 ) -> tuple[Study, list[Note]]:
     """`question` has the table's spelling of its names. The notes say which rows are left out."""
-    cause, outcome = variables.named([question.cause, question.outcome])
+    cause, outcome, notes = _ends(variables, question)
     survival = variables.design.survival.get(outcome.name)
+    in_groups = _has_groups(cause)
     usable = _Usable(variables.table.rows)
     usable.keep(present(cause), f"lack {cause.name}")
     usable.keep(survival.known if survival else present(outcome), f"lack {outcome.name}")
     usable.keep(undisturbed, f"had {outcome.name} or a step towards it set by an experiment")
-    if _has_groups(cause) and len(cause.levels) > 2:
+    sampling = _sampling(variables)
+    varies = _varies_within(cause, sampling, usable.rows)
+    within = varies.sum() >= max(THRESHOLDS.varying_clusters * usable.rows.sum(), _FEWEST_WITHIN)
+    if within:
+        usable.keep(varies, f"are in clusters with a single value of {cause.name}")
+    if in_groups and len(cause.levels) > 2:
         counts = np.bincount(cause.values[usable.rows], minlength=len(cause.levels))
         usable.keep(counts[cause.values] >= _FEWEST_ROWS, f"have too rare a level of {cause.name}")
-    sampling = _sampling(variables)
     rows = _in_order(variables, np.flatnonzero(usable.rows), survival.time if survival else None)
     _check_variation(cause, outcome, rows)
-    within, strata, notes = False, None, []
-    if sampling.clusters is not None:
-        name = variables.design.cluster_name or ""
-        varies = _varies_within(cause, sampling, rows)
-        within = varies[rows].mean() >= THRESHOLDS.varying_clusters
-        if within:
-            usable.keep(varies, f"are in clusters with a single value of {cause.name}")
-            rows = rows[varies[rows]]
-        codes = sampling.take(rows).clusters
-        assert codes is not None
-        count = int(codes.max()) + 1
-        if within and count < THRESHOLDS.fewest_clusters:
-            strata = Column(name, "categorical", codes, tuple(map(str, range(count))))
-            sampling = replace(sampling, clusters=None)
-        elif count < 2 * len(cause.levels) or count < 4:
-            raise InputError(
-                f"{count} clusters of {name} are too few to compare {cause.name} across."
-            )
-        how = "within" if within else "across"
-        message = f"Rows are compared {how} the {count:,} clusters of {name}."
-        if strata is None:
-            message += " The interval allows for what the rows of a cluster share."
-        notes.append(Note("clusters", message, (name,)))
     cause, outcome = take_rows(cause, rows), take_rows(outcome, rows)
     study = Study(
         rows,
-        _groups(cause, question)
-        if _has_groups(variables.columns[cause.name])
-        else _doses(cause, question),
+        _groups(cause, question) if in_groups else _doses(cause, question),
         {survival.level: survival.event[rows] * 1.0} if survival else _outcomes(outcome),
         sampling.take(rows),
         treated=question.estimand == "treated",
-        within=bool(within) and strata is None,
-        strata=strata,
+        within=bool(within),
     )
+    notes += usable.notes()
+    if name := variables.design.cluster_name:
+        study, note = _in_clusters(study, name, cause.name)
+        notes.append(note)
     if survival:
         study = _at_horizon(study, survival.time[rows], question)
     elif question.horizon is not None:
         raise InputError(f"A horizon needs a censored outcome, and {outcome.name} is not one.")
-    return study, [*usable.notes(), *notes]
+    return study, notes
+
+
+def _ends(variables: Variables, question: Question) -> tuple[Column, Column, list[Note]]:
+    """Four or more plain numbers are a scale, unless the question compares levels."""
+    cause, outcome = variables.named([question.cause, question.outcome])
+    by_level = question.reference is not None or question.estimand == "treated"
+    scales = [
+        column.name
+        for column in ([outcome] if by_level else [cause, outcome])
+        if column.numbered and len(column.levels) >= _FEWEST_STEPS
+    ]
+    cause, outcome = (
+        replace(c, kind="ordinal") if c.name in scales else c for c in (cause, outcome)
+    )
+    message = (
+        f"Taken as a scale of numbers: {listed(scales)}. If they are codes, learn the graph with "
+        "--categorical COLUMN."
+    )
+    return cause, outcome, [Note("scale", message, tuple(scales))] if scales else []
+
+
+def _in_clusters(study: Study, name: str, cause: str) -> tuple[Study, Note]:
+    codes, count = study.sampling.clusters, study.sampling.units
+    how = "within" if study.within else "across"
+    message = f"Rows are compared {how} the {count:,} clusters of {name}."
+    if codes is not None and study.within and count < THRESHOLDS.fewest_clusters:
+        strata = Column(name, "categorical", codes, tuple(map(str, range(count))))
+        sampling = replace(study.sampling, clusters=None)
+        study = replace(study, sampling=sampling, within=False, strata=strata)
+        return study, Note("clusters", message, (name,))
+    groups = study.groups if isinstance(study.cause, Groups) else np.zeros_like(study.groups)
+    fewest = min(study.sampling.take(np.flatnonzero(groups == g)).units for g in np.unique(groups))
+    if fewest < 2 or count < 4:
+        raise InputError(f"The clusters of {name} are too few to compare {cause} across them.")
+    message += " The interval allows for what the rows of a cluster share."
+    return study, Note("clusters", message, (name,))
 
 
 class _Usable:
@@ -229,13 +250,14 @@ def _check_variation(cause: Column, outcome: Column, rows: Ints) -> None:
         )
 
 
-def _varies_within(cause: Column, sampling: Sampling, rows: Ints) -> Bools:
-    """For each row of the table, whether the cause varies among these rows of its cluster."""
-    assert sampling.clusters is not None
+def _varies_within(cause: Column, sampling: Sampling, rows: Bools) -> Bools:
+    """Those of these rows in whose cluster the cause varies."""
+    if sampling.clusters is None:
+        return np.zeros_like(rows)
     clusters, values = sampling.clusters[rows], cause.values[rows]
     one_of = np.zeros(sampling.units)
     one_of[clusters] = values
-    return np.isin(sampling.clusters, clusters[values != one_of[clusters]])
+    return rows & np.isin(sampling.clusters, clusters[values != one_of[clusters]])
 
 
 def _has_groups(cause: Column) -> bool:
