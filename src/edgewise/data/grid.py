@@ -47,6 +47,8 @@ class Grid:
     value_labels: dict[str, dict[float, str]] = field(default_factory=dict)
     # Columns that the layout shows to be no variables, each with the reason.
     set_apart: dict[str, str] = field(default_factory=dict)
+    # The chromosome and position of the columns that are markers of a cross.
+    markers: pd.DataFrame | None = None
     _glimpsed: dict[int, Array | Words] = field(default_factory=dict, init=False, repr=False)
 
     def take(self, rows: Ints) -> "Grid":

@@ -46,6 +46,14 @@ _TIME = re.compile(
     r"|t|wave|visit|step|year[\W_]?month|yyyymm(dd)?|jahr|ann[ée]e|a[ñn]o)",
     re.IGNORECASE,
 )
+_VARIABLE_HEADING = re.compile(
+    r"(ensembl|hgnc|entrez)?[\W_]?(gene|symbol|probe(set)?|transcript|feature|target|snp|rs|marker"
+    r"|variant|protein|mirna|cpg|metabolite|phenotype|trait|covariate|variable|id_ref)s?"
+    r"[\W_]?(id|name|symbol|#)?",
+    re.IGNORECASE,
+)
+_GENOTYPES = re.compile(r"snp|geno|variant|marker|dosage|^rs\d", re.IGNORECASE)
+_MEASURES = re.compile(r"trait|pheno|expr|^genes?$|rna|prot|symptom|disease", re.IGNORECASE)
 _MOMENT = re.compile(r"(.*[\W_])?(date|datetime|timestamp|dob)([\W_].*)?", re.IGNORECASE)
 _CHROMOSOME = re.compile(r"chr(om(osome)?)?([\W_]?name)?|seqnames?|contig", re.IGNORECASE)
 # In order of preference.
@@ -90,6 +98,19 @@ def is_group_name(name: str) -> bool:
 
 def is_time_name(name: str) -> bool:
     return _TIME.fullmatch(name) is not None
+
+
+def is_variable_heading(name: str) -> bool:
+    """Such as gene_id, over a column that names the rows of a matrix."""
+    return _VARIABLE_HEADING.fullmatch(name) is not None
+
+
+def suggests_genotypes(name: str) -> bool:
+    return _GENOTYPES.search(name) is not None
+
+
+def suggests_measures(name: str) -> bool:
+    return _MEASURES.search(name) is not None
 
 
 def is_date_name(name: str) -> bool:

@@ -10,12 +10,21 @@ from edgewise.data.columns.identifiers import IGNORED
 from edgewise.data.columns.rules import column_rules, named_columns
 from edgewise.data.formats.sources import holds_genotypes, read_genotypes
 from edgewise.data.grid import Grid
+from edgewise.data.headings import suggests_genotypes, suggests_measures
 from edgewise.data.layer import Layer, Study
+from edgewise.data.layout.crosses import is_cross, part_of
 from edgewise.data.layout.grids import read_grid
-from edgewise.data.layout.orientation import CERTAIN, Reading, readings, row_labels
+from edgewise.data.layout.orientation import (
+    CERTAIN,
+    Reading,
+    readings,
+    row_labels,
+    without_family_ids,
+)
 from edgewise.data.numbers import MARKS
 from edgewise.data.options import DEFAULTS, ReadOptions
 from edgewise.data.samples import matching
+from edgewise.data.samples.chromosomes import agree_on_chromosomes
 from edgewise.data.samples.covariates import build_covariates
 from edgewise.data.samples.matrices import LayerBuilder, without
 from edgewise.data.samples.positions import add_positions
@@ -40,6 +49,7 @@ def read_study(
     study = _read(sources, covariates, id_map, options)
     if positions is not None:
         study.notes += add_positions(study.layers, positions)
+    study.notes += agree_on_chromosomes(study.layers)
     pa.default_memory_pool().release_unused()  # Arrow would keep what parsing took from the fit.
     return study
 
@@ -113,6 +123,11 @@ def _open(
         else read_grid(source, options, origin=name, ids=True)
         for name, source in everything.items()
     }
+    for at, (name, each) in enumerate(opened.items()):
+        if isinstance(each, Grid) and is_cross(each):
+            again = str(everything[name]) in map(str, list(everything.values())[:at])
+            phenotypes = name == COVARIATES or suggests_measures(name) or again
+            opened[name] = part_of(each, markers=suggests_genotypes(name) or not phenotypes)
     headings = [name for each in opened.values() if isinstance(each, Grid) for name in each.names]
     for name in options.id_column:
         resolve_name(name, dict.fromkeys(headings))
@@ -123,8 +138,10 @@ def _readings(
     name: str, opened: Grid | Layer, options: ReadOptions, variables: pd.Index | None
 ) -> list[Reading]:
     if isinstance(opened, Layer):
-        return [Reading(opened.samples, CERTAIN)]
-    found = readings(name, opened, options)
+        own = Reading(opened.samples, CERTAIN)
+        return [own, *without_family_ids(own, from_plink=True)]
+    found, traw = readings(name, opened, options), opened.names[4:6] == ["COUNTED", "ALT"]
+    found += [short for each in found for short in without_family_ids(each, from_plink=traw)]
     if variables is None:
         return found
 

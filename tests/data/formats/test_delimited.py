@@ -106,11 +106,9 @@ def test_a_row_of_totals_without_a_label_is_left_out(read):
     assert "totals" in said(table.notes, "layout")
 
 
-def test_compressed_and_mapped_files(read, monkeypatch):
+def test_compressed_files(read):
     assert contents(read(gzip.compress(CSV.encode()), "table.csv.gz")) == plain(FRAME)
     assert contents(read(bz2.compress(CSV.encode()), "table.csv.bz2")) == plain(FRAME)
-    monkeypatch.setattr(text, "_MAPPED_FROM", 1)
-    assert contents(read(CSV.replace("é", "e")))["age"] == plain(FRAME)["age"]
 
 
 def test_a_file_without_a_header_loses_no_row(read):
@@ -181,7 +179,9 @@ def test_a_truncated_archive_is_refused(read):
 def test_another_encoding_can_be_named(read):
     content = CSV.replace("age", "возраст").replace("é", "e").encode("cp1251")
     assert "возраст" in read(content, encoding="cp1251").names
-    with pytest.raises(InputError, match="cannot be decoded as utf-8"):
+    assert "gives the name 'âîçðàñò'" in said(read(content).notes, "encoding")
+    assert "age" in read(CSV.encode("utf-8-sig"), encoding="utf-8-sig").names
+    with pytest.raises(InputError, match="cannot be read as text in utf-8"):
         read(content, encoding="utf-8")
 
 
@@ -194,7 +194,7 @@ def test_input_past_a_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(limits, "MOST_TABLE_COLUMNS", 5)
     with pytest.raises(InputError, match="6 columns, and the limit is 5"):
         read(CSV)
-    monkeypatch.setattr(text, "_MAPPED_FROM", 1)
+    monkeypatch.setattr(text, "_BLOCK", 1)
     with limits.memory_limit(100), pytest.raises(InputError, match=r"needs at least .* MB"):
         read(CSV)
 

@@ -9,7 +9,7 @@ from edgewise.arrays import Array
 from edgewise.data.columns.levels import few_values
 from edgewise.data.columns.missing import extremes
 from edgewise.data.findings import Findings
-from edgewise.data.layout.bookkeeping import BOOKKEEPING
+from edgewise.data.layout.bookkeeping import BOOKKEEPING, TALLY
 from edgewise.data.table import Column
 
 IDENTIFIER, DATE, TEXT = "identifier", "date", "text"
@@ -29,6 +29,7 @@ _REASONS = {
     TEXT: "Left out as free text: {}.",
     MANY_LEVELS: "Left out for having too many levels: {}. --categorical COLUMN keeps it.",
     BOOKKEEPING: "Left out as the exporting program's own: {}. --keep COLUMN keeps one.",
+    TALLY: "Left out as a tally of the reads that fit no gene: {}.",
     EMPTY: "Left out as empty: {}.",
     CONSTANT: "Left out as constant: {}.",
 }

@@ -1,4 +1,4 @@
-"""Genotypes in letters: AG, A/G, 0/1, or a cross's A, H and B."""
+"""Genotypes in letters: AG, A/G, 0/1, IUPAC's R, or a cross's A, H and B."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -13,8 +13,8 @@ from edgewise.data.numbers import MARKS
 from edgewise.messages import InputError, listed
 
 _NO_CALL = MARKS | {"NN", "N/N", "N", "0", "00", "0 0", "./.", ".|.", "-/-", "NC", "NoCall", "??"}
-_GENOTYPE = re.compile(r"([A-Za-z])[/|: ]?([A-Za-z])|(\d)[/|](\d)|[ACGTHB]")
-_CROSS = {"A": "AA", "H": "AB", "B": "BB"}
+_GENOTYPE = re.compile(r"([A-Za-z])[/|: ]?([A-Za-z])|(\d)[/|](\d)|[A-Za-z]")
+_IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"}
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,12 @@ class Letters:
 
 
 def read_letters(
-    grid: Grid, columns: Sequence[int], missing: Collection[str], *, across: bool
+    grid: Grid, columns: Sequence[int], missing: Collection[str], *, across: bool, named: bool
 ) -> Letters | None:
-    """The genotypes in these columns, or None unless most of the columns hold genotypes."""
+    """The genotypes in these columns, or None unless most of the columns hold genotypes.
+
+    Any two letters are the parents of inbred lines only in a layer that is `named` as genotypes.
+    """
     if 2 * sum(map(grid.is_numeric, columns)) > len(columns):
         return None
     cells = {at: grid.cells(at) for at in columns}
@@ -51,9 +54,32 @@ def read_letters(
                 "Correct it, or give --missing VALUE if it marks a gap."
             )
     labels = set().union(*(called[at] for at in kept))
-    pairs = _CROSS if labels <= _CROSS.keys() else {label: label[0] + label[-1] for label in labels}
+    single = {label for label in labels if len(label) == 1}
+    if (letters := _one_letter_calls(single, named or len(labels) > len(single))) is None:
+        if named:
+            raise InputError(
+                f"The genotypes in {grid.origin} have the letters {listed(sorted(single), 12)}, "
+                "which are no known coding. Give --missing VALUE for any that marks a gap."
+            )
+        return None
+    pairs = {label: label[0] + label[-1] for label in labels - single} | letters
     alleles = np.stack([_alleles(words[at], pairs) for at in kept], axis=2 if across else 1)
     return _counted(kept, *alleles) if labels else None
+
+
+def _one_letter_calls(letters: set[str], named: bool) -> dict[str, str] | None:
+    """The two alleles that each letter stands for. A letter without them is a missing call."""
+    if letters <= {*"ACGT", *_IUPAC}:
+        return {letter: _IUPAC.get(letter, 2 * letter) for letter in letters}
+    # GeneNetwork's U is unknown. Beside A and B, R/qtl's C and D only rule one of them out.
+    parents = letters - {*"HhUu"} - ({*"CDcd"} if {*"AB"} <= {*"".join(letters).upper()} else set())
+    usual = "H" in letters or parents in ({*"AB"}, {*"BD"})
+    if not 0 < len(parents) <= 2 or not (named or usual):
+        return None
+    if len(parents) == 1:  # A backcross
+        parents.add("B" if "A" in parents else "A")
+    first, second = sorted(parents)
+    return {first: 2 * first, second: 2 * second, "H": first + second, "h": first + second}
 
 
 def _alleles(words: Words, pairs: dict[str, str]) -> Array:

@@ -21,7 +21,7 @@ from edgewise.data.formats.buffers import arrow_buffer
 from edgewise.data.formats.dialect import SPACE, find_separator, single_spaced, split_rows
 from edgewise.data.formats.files import reading
 from edgewise.data.formats.sheet import Row, is_blank, is_comment
-from edgewise.data.formats.text import Bytes, read_utf8
+from edgewise.data.formats.text import read_utf8
 from edgewise.data.grid import Grid, Words, cells_of
 from edgewise.data.headings import may_hold_ids
 from edgewise.data.numbers import (
@@ -48,7 +48,7 @@ class _Body:
     """The rows of data, as a span of the file."""
 
     path: Path
-    content: Bytes
+    content: bytes
     start: int
     stop: int
     first_line: int
@@ -110,7 +110,9 @@ class TextSheet:
             columns = _read_if_wide(body, lines, sample, as_text, converting)
             columns = columns or _without_blank_rows(_read_body(body, lines, converting)).columns
         rows = len(columns[0])
-        return Grid(self.origin, names, columns, rows, body.place, decimal, notes=self._notes())
+        return Grid(
+            self.origin, names, columns, rows, body.place, decimal, notes=self._notes(names)
+        )
 
     def _start(self, first: int) -> int:
         return sum(map(len, self.lines[: self.above[first]]))
@@ -133,19 +135,23 @@ class TextSheet:
             decimal_point=decimal or ".",
         )
 
-    def _notes(self) -> list[Note]:
+    def _notes(self, names: list[str]) -> list[Note]:
         if self.encoding != "cp1252" or self.options.encoding:
             return []
-        advice = "If its names look wrong, give --encoding."
-        return [Note("encoding", f"{self.origin} was read as Windows-1252. {advice}")]
+        shown = next((f", which gives the name {n!r}" for n in names if not n.isascii()), "")
+        message = (
+            f"{self.origin} is not UTF-8, and was read as Windows-1252{shown}. If its letters are "
+            "wrong, give --encoding: cp1250 for Polish, cp1251 for Cyrillic, gbk for Chinese."
+        )
+        return [Note("encoding", message)]
 
 
-def _head(content: Bytes, skipped: int) -> list[bytes]:
+def _head(content: bytes, skipped: int) -> list[bytes]:
     """The first lines: all the comments, and then enough to see the layout."""
     lines, plain = [], -skipped
     for line in _LINE.finditer(content):
         lines.append(line[0])
-        plain += bool(line[0].strip(b" \t\r\n,;")) and not line[0].startswith(b"#")
+        plain += bool(line[0].strip(b" \t\r\n,;")) and not line[0].startswith((b"#", b"!"))
         if plain >= _HEAD_LINES or (plain >= 12 and line.end() > _HEAD_BYTES):
             break
     return lines
@@ -205,14 +211,14 @@ def _read_body(body: _Body, head: list[bytes], converting: Any) -> Any:
     if not _is_padded(body, head):
         # Lines of other widths, which may be faults or only comments, take the slow way below.
         with suppress(pa.ArrowInvalid):
-            text = arrow_buffer(body.content, body.path)[body.start : body.stop]
+            text = arrow_buffer(memoryview(body.content)[body.start : body.stop])
             table = arrow_csv.read_csv(pa.BufferReader(text), *settings)
             if quoted and _may_have_swallowed_rows(table):
                 _check_quotes(body)
             return table
     if quoted:
         _check_quotes(body)
-    text = arrow_buffer(_rewritten(body) or b"\n", body.path)
+    text = arrow_buffer(_rewritten(body) or b"\n")
     return arrow_csv.read_csv(pa.BufferReader(text), *settings)
 
 

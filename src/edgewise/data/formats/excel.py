@@ -4,14 +4,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from edgewise.arrays import Array
 from edgewise.data.formats.files import reading
-from edgewise.data.grid import Grid
+from edgewise.data.grid import Grid, cells_of
 from edgewise.data.limits import check_fits
 from edgewise.data.numbers import spelt
 from edgewise.data.options import ReadOptions
 from edgewise.messages import InputError, Note, listed, resolve_name
+
+Corners = tuple[tuple[int, int], tuple[int, int]]
 
 _EDGE_ROWS = 50
 _BYTES_PER_CELL = 100
@@ -20,7 +23,7 @@ _BYTES_PER_CELL = 100
 class WorkbookSheet:
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.origin = path.name
-        self.rows, self.notes = read_sheet(path, options.sheet)
+        self.rows, self.merged, self.notes = read_sheet(path, options.sheet)
         self.head = as_texts(self.rows[: _EDGE_ROWS + (options.header_line or 0)])
 
     def tail(self, first: int) -> list[list[str]]:
@@ -29,28 +32,47 @@ class WorkbookSheet:
     def grid(self, names: list[str], first: int, footer: int) -> Grid:
         rows = self.rows
         kept = [at for at in range(first, len(rows) - footer) if set(rows[at]) - {"", " "}]
-        cells = np.array([rows[at] for at in kept], dtype=object)
+        cells = np.array(rows, dtype=object)
+        filled = [_fill(cells, *corners) for corners in self.merged if corners[0][0] >= first]
+        cells = cells[kept]
         cells[cells == ""] = None
+        message = f"Each merged cell of {self.origin} gave its value to all that it covers."
         return Grid(
             self.origin,
             names,
-            list(cells.T),
+            [_typed(column) for column in cells.T],
             len(kept),
             lambda row: f"row {kept[row] + 1}",
-            notes=list(self.notes),
+            notes=self.notes + [Note("layout", message)] * any(filled),
         )
+
+
+def _typed(column: Array) -> Array:
+    cells = cells_of(column)
+    return cells if isinstance(cells, np.ndarray) else column
+
+
+def _fill(cells: Array, first: tuple[int, int], last: tuple[int, int]) -> bool:
+    """A cell that spans the whole table is a caption, and stays as it is."""
+    block = cells[first[0] : last[0] + 1, first[1] : last[1] + 1]
+    if not block.size or block.shape[1] == cells.shape[1] > 1:
+        return False
+    block[:] = block[0, 0]
+    return True
 
 
 def as_texts(rows: list[list[Any]]) -> list[list[str]]:
     return [[spelt(cell).strip() for cell in row] for row in rows]
 
 
-def read_sheet(path: Path, name: str | None) -> tuple[list[list[Any]], list[Note]]:
-    """The rows of the named sheet, or of the only one that is more than a few lines of notes."""
+def read_sheet(path: Path, name: str | None) -> tuple[list[list[Any]], list[Corners], list[Note]]:
+    """The rows and merged cells of the named sheet, or of the only visible one with a table."""
     with reading(path, "a workbook"), path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-        names = [resolve_name(name, book.sheet_names, "sheet")] if name else book.sheet_names
-        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in names}
+        every = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        visible = [each.name for each in every if each.visible == SheetVisibleEnum.Visible]
+        names = [resolve_name(name, book.sheet_names, "sheet")] if name else visible
+        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=True) for title in names}
         sizes = {title: sheet.height * sheet.width for title, sheet in sheets.items()}
         chosen = max(sizes, key=sizes.__getitem__)
         rivals = [title for title in names if 4 * sizes[title] > sizes[chosen]]
@@ -63,5 +85,8 @@ def read_sheet(path: Path, name: str | None) -> tuple[list[list[Any]], list[Note
         check_fits(_BYTES_PER_CELL * bottom * right, path.name)
         left = (sheets[chosen].start or (0, 0))[1]
         rows = [row[left:] for row in sheets[chosen].to_python(skip_empty_area=False)]
-    message = f"The largest sheet of {path.name} was read: {chosen!r}. --sheet chooses another."
-    return rows, [Note("layout", message)] if len(names) > 1 else []
+        ranges = sheets[chosen].merged_cell_ranges or []
+    merged = [((a, b - left), (c, d - left)) for (a, b), (c, d) in ranges if b >= left]
+    which = "largest" if len(visible) == len(every) else "largest visible"
+    message = f"The {which} sheet of {path.name} was read: {chosen!r}. --sheet chooses another."
+    return rows, merged, [Note("layout", message)] if len(every) > 1 and not name else []

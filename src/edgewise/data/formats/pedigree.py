@@ -45,12 +45,12 @@ def read_variants(path: Path) -> Any:
     with reading(path, "a list of PLINK variants"):
         top = re.match(rb"(?:##.*\n)*+(?:#(CHROM.*)\n)?(.*)", content)
         assert top is not None
-        text = arrow_buffer(content, path)[top.start(2) :]
+        text = arrow_buffer(content)[top.start(2) :]
         tabbed = b"\t" in top[2]
         padding = (b" \n", b" \r") if tabbed else (b" \n", b" \r", b"  ")
         if any(content.find(spaces, top.start(2)) >= 0 for spaces in padding):
             tidied = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", content[top.start(2) :])
-            text = arrow_buffer(tidied, path)
+            text = arrow_buffer(tidied)
         table = arrow_csv.read_csv(
             pa.BufferReader(text),
             arrow_csv.ReadOptions(column_names=top[1].decode().split() if top[1] else _BIM),

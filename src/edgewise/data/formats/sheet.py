@@ -9,7 +9,8 @@ from edgewise.data.numbers import MARKS
 
 Row = Sequence[str]
 
-_COMMENT = re.compile(r"#(?!\d)|```")
+# GEO begins its own lines with "!".
+_COMMENT = re.compile(r"#(?!\d)|```|!(?i:series|sample|platform)_")
 
 
 class Sheet(Protocol):

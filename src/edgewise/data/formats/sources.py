@@ -96,6 +96,15 @@ def open_file(path: Path, options: ReadOptions, *, ids: bool) -> Sheet | Grid:
             from edgewise.data.formats.h5ad import read_h5ad
 
             return read_h5ad(path)
+        case ".ped" | ".tped":
+            raise InputError(
+                f"Convert {path.name} first, with plink --make-bed, and give the .bed."
+            )
+        case ".yaml" | ".yml":
+            raise InputError(
+                f"{path.name} holds no data. For an R/qtl2 cross, give the files that it names: "
+                "snps=geno.csv traits=pheno.csv --positions pmap.csv."
+            )
         case suffix if suffix in _UNREAD:
             raise InputError(
                 f"edgewise does not read {suffix} files. Save {path.name} as CSV or Parquet, "

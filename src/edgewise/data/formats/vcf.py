@@ -95,4 +95,11 @@ def _dosages(site: Any, origin: str) -> Iterator[Array]:
     values = site.format("DS") if "DS" in site.FORMAT else None
     if values is None or values.shape[1] < len(site.ALT):
         raise InputError(f"{origin} lacks dosages (DS) at {site.CHROM}:{site.POS}.")
-    yield from np.where(values < 0, np.nan, values).astype(np.float32).T
+    dosages = np.where(values < 0, np.nan, values).astype(np.float32)
+    if "GT" in site.FORMAT:
+        alleles = site.genotype.array()[:, :-1]
+        haploid = (alleles[:, 1:] == _NO_CHROMOSOME).all(axis=1)
+        # A haploid dosage counts twice, as the call does, unless the file already has it so.
+        if not (dosages[haploid] > 1).any():
+            dosages[haploid] *= 2
+    yield from dosages.T

@@ -2,8 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-BOOKKEEPING = "bookkeeping"
+import numpy as np
+
+from edgewise.data.grid import Grid
+from edgewise.messages import Note
+
+BOOKKEEPING, TALLY = "bookkeeping", "tally"
 
 # For each program: names that give it away, and further names that are then its own too.
 _PROGRAMS = {
@@ -44,9 +50,10 @@ _PROGRAMS = {
 _PATTERNS = [tuple(re.compile(part, re.IGNORECASE) for part in each) for each in _PROGRAMS.values()]
 _TALLY = re.compile(
     r"(__|N_)?(no_?feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(unmapped|multimapping)|Unassigned_\w+|UNMAPPED|UNINTEGRATED|UNGROUPED|__\w+",
+    r"|N_(unmapped|multimapping)|Unassigned_\w+|UNMAPPED|UNINTEGRATED|UNGROUPED",
     re.IGNORECASE,
 )
+_TRIALS = ["Survey Preview", "Survey Test", "Spam", "preview", "test"]
 _MOST_COLUMNS = 5000
 
 
@@ -62,6 +69,17 @@ def bookkeeping_columns(names: Sequence[str]) -> dict[str, str]:
         if shown:
             found |= dict.fromkeys([*own, *filter(usual.fullmatch, names)], BOOKKEEPING)
     return found
+
+
+def without_previews(grid: Grid) -> Grid:
+    """Qualtrics exports the author's own trials among the responses."""
+    trials = np.zeros(grid.rows, bool)
+    for name in {"Status", "DistributionChannel"} & grid.set_apart.keys():
+        trials |= np.isin(grid.texts(grid.names.index(name)), _TRIALS)
+    if not 0 < 2 * trials.sum() < grid.rows:
+        return grid
+    message = f"Left out of {grid.origin} as previews, tests or spam: {trials.sum():,} rows."
+    return replace(grid.take(np.flatnonzero(~trials)), notes=[*grid.notes, Note("layout", message)])
 
 
 def is_tally(name: str) -> bool:

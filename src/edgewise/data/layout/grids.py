@@ -6,8 +6,8 @@ from pathlib import Path
 from edgewise.data.formats.files import suffix_of
 from edgewise.data.formats.sources import open_file, open_object, path_of
 from edgewise.data.grid import Grid
-from edgewise.data.layout.bookkeeping import bookkeeping_columns
-from edgewise.data.layout.footer import count_footer, without_totals
+from edgewise.data.layout.bookkeeping import bookkeeping_columns, without_previews
+from edgewise.data.layout.footer import count_footer, without_summaries
 from edgewise.data.layout.gct import gct_grid
 from edgewise.data.layout.header import find_layout
 from edgewise.data.layout.squares import check_not_triangular
@@ -20,8 +20,11 @@ def read_grid(
 ) -> Grid:
     """`origin` is what messages call a source that is no file."""
     path = path_of(source)
-    grid = without_totals(_from_file(path, options, ids)) if path else open_object(source, origin)
+    grid = (
+        without_summaries(_from_file(path, options, ids)) if path else open_object(source, origin)
+    )
     grid.set_apart |= bookkeeping_columns(grid.names)
+    grid = without_previews(grid)
     grid.decimal = options.decimal or grid.decimal
     if not grid.rows or not grid.names:
         raise InputError(f"There are no data in {grid.origin}.")
@@ -42,5 +45,6 @@ def _from_file(path: Path, options: ReadOptions, ids: bool) -> Grid:
     grid = sheet.grid(layout.names, layout.first, footer)
     if not grid.rows:
         raise InputError(f"{sheet.origin} has column names but no rows of data.")
+    grid.labels, grid.markers = layout.labels, layout.markers
     grid.notes += [*layout.notes, *footnotes]
     return gct_grid(grid, sheet.head[1]) if is_gct else grid

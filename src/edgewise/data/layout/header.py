@@ -3,14 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import pandas as pd
 
 from edgewise.data.formats.sheet import Row, count_filled, is_blank, is_comment
 from edgewise.data.grid import column_names
+from edgewise.data.layout.crosses import find_map
+from edgewise.data.layout.subheaders import count_subheaders, is_questionnaire, is_units, joined
 from edgewise.data.numbers import MARKS, is_number, parse_number
 from edgewise.messages import InputError, Note
 
-_UNIT = re.compile(r"\(.*\)|\[.*\]")
 # Enough of a row to tell names from data.
 _GLANCE = 200
 
@@ -21,6 +25,9 @@ class Layout:
     # The index of the first row of data.
     first: int
     notes: list[Note]
+    labels: dict[str, str] = field(default_factory=dict)
+    # The places of a cross's markers.
+    markers: pd.DataFrame | None = None
 
 
 def find_layout(rows: Sequence[Row], origin: str, header_row: int | None = None) -> Layout:
@@ -32,21 +39,45 @@ def find_layout(rows: Sequence[Row], origin: str, header_row: int | None = None)
     if not plain:
         raise InputError(f"{origin} holds no table.")
     width = Counter(len(rows[index]) for index in reversed(plain)).most_common(1)[0][0]
-    top = filled[0] if header_row else _top_row(rows, filled, plain, width)
+    asked = (b for a, b in pairwise(plain[:6]) if is_questionnaire(rows[a], rows[b]))
+    options = None if header_row == 0 else next(asked, None)
+    top = options or (filled[0] if header_row else _top_row(rows, filled, plain, width))
     below = [index for index in plain if index > top]
     body = [rows[index] for index in below]
     named = header_row != 0 and bool(
-        header_row or len(rows[top]) == width - 1 or _is_header(rows[top], body)
+        header_row or options or len(rows[top]) == width - 1 or _is_header(rows[top], body)
     )
     if not named:
         names = [f"V{number}" for number in range(1, len(rows[top]) + 1)]
         note = Note("layout", f"{origin} has no header, so its columns are named V1, V2 and so on.")
         return Layout(names, top, [note])
-    if below and _is_units(body[0]):
-        below, body = below[1:], body[1:]
-    if not below:
+    cells = wordings = _header(rows[top], body, width)
+    upper = rows[max((index for index in plain if index < top), default=top)]
+    if options or (not header_row and _can_mend(cells, upper)):
+        cells, wordings = joined(upper, cells)
+    extra, markers = find_map(column_names(cells), body)
+    notes = []
+    if markers is None and (extra := count_subheaders(body)):
+        if _can_mend(cells, body[0]) and len(set(joined(cells, body[0])[0])) == len(cells):
+            cells, wordings = joined(cells, body[0])
+        elif not is_units(body[0]) and " " in "".join(body[0]):
+            wordings = list(body[0])
+        count = "row" if extra == 1 else f"{extra} rows"
+        message = f"Passed over as a part of the header: the {count} under the names in {origin}."
+        notes.append(Note("layout", message))
+    if not below[extra:]:
         raise InputError(f"{origin} has column names but no rows of data.")
-    return Layout(column_names(_header(rows[top], body, width)), below[0], [])
+    names = column_names(cells)
+    labels = {n: text for n, text in zip(names, wordings, strict=False) if text not in ("", n)}
+    return Layout(names, below[extra], notes, labels, markers)
+
+
+def _can_mend(names: Row, other: Row) -> bool:
+    """Whether the names have gaps or repeats that the row beside them can mend."""
+    if other is names or len(other) != len(names) or count_filled(other) < 2 or [*other] == names:
+        return False
+    gaps = any(cell and not name for name, cell in list(zip(names, other, strict=True))[1:])
+    return gaps or len({*names} - {""}) < count_filled(names) or (not names[0] and "" in other)
 
 
 def _header(row: Row, body: Sequence[Row], width: int) -> list[str]:
@@ -102,7 +133,7 @@ def _fresh_words(row: Row, body: Sequence[Row]) -> list[bool]:
 
 
 def _are_names(row: Row, body: Sequence[Row]) -> bool:
-    return all(_fresh_words(row, body)) and not _is_units(row)
+    return all(_fresh_words(row, body)) and not is_units(row)
 
 
 def _is_header(row: Row, body: Sequence[Row]) -> bool:
@@ -131,7 +162,3 @@ def _is_header(row: Row, body: Sequence[Row]) -> bool:
 
 def _has_numbers(body: Sequence[Row]) -> bool:
     return any(is_number(cell) for row in body for cell in row[:_GLANCE])
-
-
-def _is_units(row: Row) -> bool:
-    return all(cell in ("", "-") or _UNIT.fullmatch(cell) for cell in row)

@@ -8,29 +8,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edgewise.data.grid import UNNAMED, Grid, Words, column_names
-from edgewise.data.headings import at_the_edges, is_sample_name, may_hold_ids, position_columns
+from edgewise.data.grid import UNNAMED, Grid, column_names
+from edgewise.data.headings import (
+    at_the_edges,
+    is_sample_name,
+    is_variable_heading,
+    may_hold_ids,
+    position_columns,
+)
+from edgewise.data.layout.annotation import holds_prose, sample_columns
+from edgewise.data.layout.bookkeeping import TALLY, is_tally
 from edgewise.data.numbers import MARKS, is_number, spelt
 from edgewise.data.options import ReadOptions
 from edgewise.messages import Note
 
-_VARIABLE_HEADING = re.compile(
-    r"(ensembl|hgnc|entrez)?[\W_]?(gene|symbol|probe(set)?|transcript|feature|target|snp|rs|marker"
-    r"|variant|protein|mirna|cpg|metabolite|phenotype|trait|covariate|variable|id_ref)s?"
-    r"[\W_]?(id|name|symbol)?",
-    re.IGNORECASE,
-)
-_ANNOTATION = re.compile(
-    r"chr(om(osome)?)?|(chrom)?(start|end)|stop|pos(ition)?|bp|strand|length|description|name"
-    r"|[gp]id|\(c\)m|counted|ref|alt|a[012]|alleles?|(gene_)?(bio)?type|entrez|locuslinkid",
-    re.IGNORECASE,
-)
 _VARIABLE = re.compile(
     r"(ens[a-z]*[gtp]\d|(rs|cg|ilmn_|gene_?|snp_?)\d|\d+(_\w)?_at$|hsa-|(chr)?\w\w?[:_]\d{4})",
     re.IGNORECASE,
 )
-# In order of preference.
-_WORDINGS = (r".*symbols?", r"(external_)?gene[\W_]?names?", r"label|name", r"description|.*title")
 _SAMPLE = re.compile(r"(GSM|[SED]RR|HG|NA)\d{5}|TCGA|GTEX|(?i:sam(ple)?|subject|patient)[\W_]?\d")
 
 # How strongly a reading is suggested. Sharing IDs with another file outweighs any of these.
@@ -51,6 +46,8 @@ class Reading:
     numbered: bool = False
     # Whole numbers in a frame's index, which may be what is left of row numbers after a selection.
     from_numbering: bool = False
+    # The IDs are without the family ID that PLINK joined to them.
+    shortened: bool = False
 
 
 def readings(name: str, grid: Grid, options: ReadOptions) -> list[Reading]:
@@ -64,6 +61,22 @@ def readings(name: str, grid: Grid, options: ReadOptions) -> list[Reading]:
     prior = 0 if name in options.samples_in_rows else _prior_across(grid)
     across = [_across(grid, prior)] if prior else []
     return found + [reading for reading in across if reading.columns]
+
+
+def without_family_ids(reading: Reading, *, from_plink: bool) -> list[Reading]:
+    """PLINK's exports call a sample FID_IID. In other files, only S1_S1 shows that."""
+    texts = [str(text) for text in reading.ids]
+    if not texts or not all("_" in text for text in texts):
+        return []
+    halves = [text[len(text) // 2 + 1 :] for text in texts]
+    choices = [halves] if all(map(lambda t, half: t == f"{half}_{half}", texts, halves)) else []
+    if from_plink and not choices:
+        choices = [[text.split("_", 1)[1] for text in texts], [t.rsplit("_", 1)[1] for t in texts]]
+    return [
+        replace(reading, ids=_index(ids), prior=reading.prior - 0.1, shortened=True)
+        for ids in choices
+        if len(set(ids)) == len(ids)
+    ]
 
 
 def _index(texts: Sequence[str]) -> "pd.Index[Any]":
@@ -143,7 +156,7 @@ def _prior_across(grid: Grid) -> float:
     texts = row_labels(grid, labels)
     certain = (
         position_columns(grid.names[:8])
-        or (_VARIABLE_HEADING.fullmatch(heading) and not all(map(is_number, texts[:50])))
+        or (is_variable_heading(heading) and not all(map(is_number, texts[:50])))
         or _mostly(_VARIABLE, texts)
         or _mostly(_SAMPLE, grid.names[1:])
     )
@@ -160,8 +173,9 @@ def _name_column(grid: Grid) -> int | None:
         return None
     if position_columns(grid.names[:8]):
         for at, heading in enumerate(grid.names[:8]):
-            if _VARIABLE_HEADING.fullmatch(heading) or heading.casefold() in ("id", "name", "pid"):
-                return at
+            if is_variable_heading(heading) or heading.casefold() in ("id", "name", "pid"):
+                # Symbols that some probes lack are no names.
+                return 0 if MARKS & {*grid.texts(at)} and holds_prose(grid, 0) else at
         if position_columns(grid.names[:2]) and len(grid.names) > 4:
             return 3  # As in BED.
     edges = at_the_edges(len(grid.names))
@@ -169,50 +183,16 @@ def _name_column(grid: Grid) -> int | None:
     if not all(is_number(text) or text in MARKS for text in first):
         return 0
     for at in edges:
-        if _VARIABLE_HEADING.fullmatch(grid.names[at]) or _holds_prose(grid, at):
+        if is_variable_heading(grid.names[at]) or holds_prose(grid, at):
             return at
     return None if grid.is_numeric(0) or any("." in text for text in first) else 0
 
 
 def _across(grid: Grid, prior: float) -> Reading:
     labels = _name_column(grid)
-    columns = [
-        at
-        for at, heading in enumerate(grid.names)
-        if at != labels
-        and not heading.startswith(UNNAMED)
-        and not (_ANNOTATION.fullmatch(heading) and not _is_well(heading, grid.names))
-        and not _VARIABLE_HEADING.fullmatch(heading)
-    ]
-    worded = {at for at in columns[:20] + columns[-20:] if _holds_prose(grid, at)}
-    if len(worded) < min(len(columns), 40) / 2:
-        columns = [at for at in columns if at not in worded]
+    columns = sample_columns(grid, labels)
     ids = _index([grid.names[at] for at in columns])
     return Reading(ids, prior, across=True, labels=labels, columns=tuple(columns))
-
-
-def label_column(grid: Grid, reading: Reading) -> int | None:
-    """The annotation that says in words what each row of a matrix is."""
-    spare = sorted(set(at_the_edges(len(grid.names))) - {reading.labels, *reading.columns})
-    named = (at for w in _WORDINGS for at in spare if re.fullmatch(w, grid.names[at], re.I))
-    return next(named, None)
-
-
-def _is_well(heading: str, names: Sequence[str]) -> bool:
-    """A1 and A2 are alleles, unless there is an A3 as well."""
-    return heading.upper() in ("A0", "A1", "A2") and (
-        "A3" in names or "a3" in names or "B1" in names
-    )
-
-
-def _holds_prose(grid: Grid, at: int) -> bool:
-    if grid.is_numeric(at):
-        return False
-    cells = grid.cells(at)
-    if not isinstance(cells, Words):
-        return False
-    labels = [label for label in cells.labels[:50] if label.strip() not in MARKS]
-    return bool(labels) and bool(np.mean([is_number(label) for label in labels]) < 0.2)
 
 
 def samples_in_rows(grid: Grid, reading: Reading) -> Grid:
@@ -241,9 +221,10 @@ def upright(grid: Grid, options: ReadOptions) -> Grid:
     """A lone table, turned if it is plainly an expression matrix with its samples in columns."""
     turn = bool(options.samples_in_columns)
     if grid.index is None and not turn and not options.samples_in_rows:
-        headed = bool(_VARIABLE_HEADING.fullmatch(grid.names[0]))
+        headed = bool(is_variable_heading(grid.names[0]))
         bed = position_columns(grid.names[:2]) and ".bed" in grid.origin
-        turn = bool(bed or ".gct" in grid.origin or (headed and _mostly(_SAMPLE, grid.names[1:])))
+        known = ".gct" in grid.origin or grid.names[0] == "ID_REF"
+        turn = bool(bed or known or (headed and _mostly(_SAMPLE, grid.names[1:])))
         if headed and not turn:
             message = (
                 f"Each row of {grid.origin} was taken as a sample, although its first column is "
@@ -253,4 +234,5 @@ def upright(grid: Grid, options: ReadOptions) -> Grid:
     if not turn:
         return grid
     grid.notes.append(Note("orientation", f"The samples of {grid.origin} are in columns."))
-    return samples_in_rows(grid, _across(grid, CERTAIN))
+    turned = samples_in_rows(grid, _across(grid, CERTAIN))
+    return replace(turned, set_apart={name: TALLY for name in turned.names if is_tally(name)})

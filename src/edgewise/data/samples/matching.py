@@ -78,7 +78,7 @@ class IdMap:
         # A number that the map lacks may be another sample's number in the other files.
         return [
             known.get(text, f"{text} (not in the ID map)" if text.isdecimal() else text)
-            for text in _respelt(ids, list(known))
+            for text in respelt(ids, list(known))
         ]
 
 
@@ -137,15 +137,19 @@ def match(
     for name, reading in chosen.items():
         ids = reading.ids.tolist()
         _check_distinct(name, ids, "")
+        if reading.shortened:
+            notes.append(
+                Note("family-ids", f"The IDs of {name} were matched without their family.")
+            )
         if id_map:
             ids = id_map.translate(name, ids)
             _check_distinct(name, ids, " once the ID map is applied")
-        respelt = _respelt(ids, list(seen))
-        if changed := sum(old != new for old, new in zip(ids, respelt, strict=True)):
+        spelt_alike = respelt(ids, list(seen))
+        if changed := sum(old != new for old, new in zip(ids, spelt_alike, strict=True)):
             how = "ignoring leading zeros, case and punctuation, which spreadsheets and R change"
             notes.append(Note("loose-ids", f"{changed:,} IDs of {name} were matched by {how}."))
-        matched[name] = pd.Index(respelt, dtype=object)
-        seen |= dict.fromkeys(respelt)
+        matched[name] = pd.Index(spelt_alike, dtype=object)
+        seen |= dict.fromkeys(spelt_alike)
     if len(matched) > 1:
         _check_overlap(matched, chosen)
         notes.append(_overlap_note(matched))
@@ -176,7 +180,7 @@ def _check_distinct(name: str, ids: Sequence[str], when: str) -> None:
         )
 
 
-def _respelt(ids: Sequence[str], known: Sequence[str]) -> list[str]:
+def respelt(ids: Sequence[str], known: Sequence[str]) -> list[str]:
     """IDs that are not known as they are take the known spelling, where only one can be meant."""
     if not known or set(known).issuperset(ids):
         return list(ids)

@@ -1,6 +1,5 @@
 """From a grid, and a way to read it, to a layer."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,21 +18,28 @@ from edgewise.data.columns.rules import Rules, column_rules, numbers_in
 from edgewise.data.columns.scales import natural_order
 from edgewise.data.findings import Findings
 from edgewise.data.grid import UNNAMED, Grid, Words, column_names, unique_names, words_of
-from edgewise.data.headings import at_the_edges, is_id_name, is_sample_name, position_columns
+from edgewise.data.headings import (
+    at_the_edges,
+    is_id_name,
+    is_sample_name,
+    position_columns,
+    suggests_genotypes,
+    suggests_measures,
+)
 from edgewise.data.layer import MISSING_CALL, ArrayMatrix, Layer, Total
-from edgewise.data.layout.orientation import Reading, label_column, row_labels
+from edgewise.data.layout.annotation import label_column
+from edgewise.data.layout.bookkeeping import TALLY, is_tally
+from edgewise.data.layout.orientation import Reading, row_labels
 from edgewise.data.limits import MOST_TABLE_COLUMNS, check_fits
 from edgewise.data.numbers import MARKS, is_number
 from edgewise.data.options import ReadOptions
+from edgewise.data.samples import plink
 from edgewise.data.samples.positions import positions_in
 from edgewise.data.table import Column
 from edgewise.messages import InputError, Note, listed
 
 ANNOTATION = "annotation"
-_GENOTYPES = re.compile(r"snp|geno|variant|marker|dosage|^rs\d", re.IGNORECASE)
-_MEASURES = re.compile(r"trait|pheno|expr|^genes?$|rna|prot|symptom|disease", re.IGNORECASE)
 _TRUTH = {"false": 0, "true": 1}
-_PLINK_RAW = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 # In a wider layer, a column of words describes the samples and is no variable.
 _MOST_BESIDE_CATEGORIES = 50
 _MOST_INDICATED = 5
@@ -83,7 +89,7 @@ class LayerBuilder:
         for at in sorted(set(range(len(grid.names))) - {reading.labels, *reading.columns}):
             if not grid.names[at].startswith(UNNAMED):
                 self._leave_as_annotation(grid.names[at])
-        if (wording := label_column(grid, reading)) is not None:
+        if (wording := label_column(grid, {reading.labels, *reading.columns})) is not None:
             self.labels = dict(zip(names, grid.texts(wording), strict=True))
         located = position_columns(grid.names[:12])
         variables = positions_in(grid, located) if located else pd.DataFrame(index=range(grid.rows))
@@ -98,9 +104,16 @@ class LayerBuilder:
     def _variable_columns(self) -> list[int]:
         grid = self.grid
         grid.check_names()
-        first = len(_PLINK_RAW) if grid.names[:6] == _PLINK_RAW else 0
-        columns = [at for at in range(first, len(grid.names)) if at != self.reading.labels]
+        columns = [at for at in range(len(grid.names)) if at != self.reading.labels]
+        if plink.is_raw(grid):
+            columns = [
+                at
+                for at in range(len(plink.PEDIGREE), len(grid.names))
+                if not plink.is_dominance(grid.names[at])
+            ]
         kept = {name.casefold() for name in (*self.options.keep, *self.options.continuous)}
+        self.left_out |= {n: why for n, why in grid.set_apart.items() if n.casefold() not in kept}
+        columns = [at for at in columns if grid.names[at] not in self.left_out]
         for at in at_the_edges(len(grid.names)):
             name = grid.names[at]
             if at in columns and name.casefold() not in kept and self._labels_samples(at):
@@ -123,23 +136,24 @@ class LayerBuilder:
         if isinstance(block, np.ndarray) and block.dtype.kind in "iuf":
             rows = block if len(columns) == len(block) else block[columns]
             return self._from_numbers(rows, variables)
-        if not _MEASURES.search(self.name) or _GENOTYPES.search(self.name):
+        if not suggests_measures(self.name) or suggests_genotypes(self.name):
             missing = self.rules[""].missing
-            if letters := read_letters(self.grid, columns, missing, across=self.reading.across):
+            across, named = self.reading.across, suggests_genotypes(self.name)
+            if letters := read_letters(self.grid, columns, missing, across=across, named=named):
                 return self._from_letters(letters, variables)
         cells = [self._cells(at) for at in columns]
         if self.reading.across:
             return self._from_numbers(cells, variables)  # type: ignore[arg-type]
-        named: dict[str, Array] = {}
+        coded: dict[str, Array] = {}
         for at, column in zip(columns, cells, strict=True):
             if isinstance(column, Words):
-                named |= self._categories(at, narrow=len(columns) <= _MOST_BESIDE_CATEGORIES)
+                coded |= self._categories(at, narrow=len(columns) <= _MOST_BESIDE_CATEGORIES)
             else:
-                named[self.grid.names[at]] = column
-        variables = pd.DataFrame(index=pd.Index(list(named), dtype=object))
-        if not named:
+                coded[self.grid.names[at]] = column
+        variables = pd.DataFrame(index=pd.Index(list(coded), dtype=object))
+        if not coded:
             return Layer(self.name, ArrayMatrix(np.empty((0, 0))), self.reading.ids, variables)
-        return self._from_numbers(list(named.values()), variables)
+        return self._from_numbers(list(coded.values()), variables)
 
     def _cells(self, at: int) -> Array | Words:
         rules = self.rules[self.grid.names[at]]
@@ -189,18 +203,19 @@ class LayerBuilder:
         return self._genotypes(letters.calls, variables, "in letters")
 
     def _genotypes(self, values: Array, variables: pd.DataFrame, coding: str) -> Layer:
-        if self.grid.names[:6] == _PLINK_RAW:  # Its names end with the counted allele.
-            parts = [name.rpartition("_") for name in variables.index]
-            names, _ = unique_names([name or whole for name, _, whole in parts], self.name)
-            variables = pd.DataFrame({"allele": [part[2] for part in parts]}, index=names)
+        if plink.is_raw(self.grid):
+            variables = plink.raw_variants(variables.index.tolist(), self.name)
+        if self.grid.markers is not None:
+            variables = variables.join(self.grid.markers)
         self.notes.append(Note("genotypes", f"{self.name} was read as genotypes, coded {coding}."))
         return Layer(self.name, ArrayMatrix(values), self.reading.ids, variables, genotypes=True)
 
     def _from_numbers(self, rows: Sequence[Array] | Array, variables: pd.DataFrame) -> Layer:
         across = self.reading.across
-        named = bool(_GENOTYPES.search(self.name) or _GENOTYPES.search(variables.index[0]))
+        named = suggests_genotypes(self.name) or suggests_genotypes(variables.index[0])
         small = isinstance(rows, np.ndarray) and rows.dtype == np.int8
-        if named or ((small or len(variables) >= 10) and not _MEASURES.search(self.name)):
+        named = named or plink.is_raw(self.grid) or self.grid.markers is not None
+        if named or ((small or len(variables) >= 10) and not suggests_measures(self.name)):
             calls = genotypes.pack_calls(rows, numbers_in(self.rules[""].missing))
             counts = {} if calls is None else genotypes.values_in(calls)
             if calls is not None and (coded := genotypes.as_counts(calls, counts)):
@@ -223,7 +238,9 @@ class LayerBuilder:
         self._blank_codes(values, variables.index)
         for name, row in zip(variables.index, values, strict=True):
             rules = self.rules[name]
-            if self.variables is None and rules.kind != "ignored":
+            if self.variables is None and is_tally(name) and not rules.kept:
+                self.left_out[name] = TALLY
+            elif self.variables is None and rules.kind != "ignored":
                 low, high = extremes(row)
                 if low < high:
                     usable.append(Column(name, "continuous", row))
@@ -243,6 +260,10 @@ class LayerBuilder:
         assay = len(values) > _MOST_BESIDE_CATEGORIES
         # Among thousands of counts, some gene has a 99 twice.
         counts = len(values) > _MOST_BESIDE_CATEGORIES and not (values[:, :20] % 1 > 0).any()
+        for name, row in (
+            zip(names, values, strict=True) if plink.holds_phenotypes(self.grid) else ()
+        ):
+            self._blank_plink_codes(name, row)
         trial = Findings()
         for name, row in zip(names, values, strict=True) if not assay else ():
             without_codes(name, row, self.rules[name], trial, {})
@@ -251,6 +272,17 @@ class LayerBuilder:
             kept = without_codes(name, row, self.rules[name], self.findings, known, counts=counts)
             if kept is not row:
                 row[:] = kept
+
+    def _blank_plink_codes(self, name: str, row: Array) -> None:
+        rules = self.rules[name]
+        for code in plink.missing_codes(row) if rules.checks("codes") else ():
+            if code not in numbers_in(rules.not_missing):
+                row[row == code] = np.nan
+                template = (
+                    f"{code} was read as missing in {{}}, as PLINK reads it. "
+                    "--not-missing COLUMN=VALUE keeps it."
+                )
+                self.findings.add("missing-code", template, name)
 
     def _without_ignored(self, layer: Layer) -> Layer:
         ignored = [name for name, rules in self.rules.items() if rules.kind == "ignored"]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from edgewise.arrays import Array, Bools, Ints
 from edgewise.data.layer import MISSING_CALL, Layer, Matrix
+from edgewise.data.samples.chromosomes import human
 from edgewise.messages import InputError, Note, listed
 
 
@@ -43,6 +44,8 @@ def conform(layer: Layer, variables: pd.DataFrame) -> Layer:
     Those marked in a column `optional` may be absent, and are then all gaps.
     """
     found = _locate(layer, variables.index)
+    if (found < 0).any():
+        found = np.where(found < 0, _by_site(layer.variables, variables), found)
     absent = found < 0
     needed = absent & ~variables["optional"].to_numpy(bool) if "optional" in variables else absent
     if needed.any():
@@ -72,6 +75,30 @@ def _locate(layer: Layer, names: "pd.Index[Any]") -> Ints:
     folded = folded[~folded.index.duplicated(keep=False)]
     loose = np.append(folded, -1)[folded.index.get_indexer(names.str.lower())]
     return np.where((found < 0) & ~np.isin(loose, found), loose, found)
+
+
+def _by_site(ours: pd.DataFrame, wanted: pd.DataFrame) -> Ints:
+    """Where each variant is by its place and its two alleles, whatever its name, or -1."""
+    keys = ["chromosome", "position", "allele", "other_allele"]
+    unnamed = wanted.index.to_series().str.extract(r"^([^:]+):(\d+):([^:]+):([^:]+)$")
+    theirs = unnamed.set_axis(keys, axis=1).astype(object)
+    theirs = theirs.where(theirs.notna(), wanted.reindex(columns=keys).astype(object))
+
+    def sites(table: pd.DataFrame) -> dict[object, int]:
+        rows = enumerate(table[keys].itertuples(index=False))
+        return {
+            (human(chromosome), float(position), frozenset(alleles)): at
+            for at, (chromosome, position, *alleles) in rows
+            if pd.notna(position) and all(isinstance(allele, str) for allele in alleles)
+        }
+
+    found = np.full(len(wanted), -1)
+    if set(keys) <= set(ours):
+        near = np.flatnonzero(ours["position"].isin(pd.to_numeric(theirs["position"])))
+        own = sites(ours.iloc[near])
+        for site, at in sites(theirs).items():
+            found[at] = near[own[site]] if site in own else -1
+    return found
 
 
 def _alleles(variables: pd.DataFrame) -> Sequence[Array]:

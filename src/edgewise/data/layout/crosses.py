@@ -1,0 +1,78 @@
+"""R/qtl's file of a cross: phenotypes, then markers with a chromosome and a position each."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from edgewise.data.formats.sheet import Row
+from edgewise.data.grid import UNNAMED, Grid
+from edgewise.data.numbers import MARKS, is_number, parse_number
+from edgewise.messages import InputError, Note
+
+_CHROMOSOME = re.compile(r"(chr|lg)?(\d\d?[a-z]?|[xyzw]|[ivx]+|mt?|un)", re.IGNORECASE)
+
+
+def find_map(names: Sequence[str], body: Sequence[Row]) -> tuple[int, pd.DataFrame | None]:
+    """How many rows under the header hold the map, and the markers' places."""
+    if len(body) < 4 or any(len(row) != len(names) for row in body[:4]):
+        return 0, None
+    first = next((at for at, cell in enumerate(body[0]) if cell), 0)
+    chromosomes, positions = body[0][first:], body[1][first:]
+    if not first or len(chromosomes) < 2 or not all(map(_CHROMOSOME.fullmatch, chromosomes)):
+        return 0, None
+    calls = {cell for row in body[2:] for cell in row[first : first + 200]} - MARKS
+    placed = not any(body[1][:first]) and all(map(is_number, positions))
+    lettered = not any(map(is_number, calls)) and calls.isdisjoint(chromosomes)
+    if not calls or not (lettered or (placed and len(calls) < 7 and not calls >= {*positions})):
+        return 0, None
+    places = pd.DataFrame({"chromosome": pd.Categorical([*chromosomes])}, [*names[first:]])
+    places["position"] = [parse_number(text) for text in positions] if placed else np.nan
+    return 1 + placed, places
+
+
+def is_cross(grid: Grid) -> bool:
+    return grid.markers is not None or _is_rotated(grid)
+
+
+def _is_rotated(grid: Grid) -> bool:
+    if len(grid.names) < 5 or grid.names[:2] not in (
+        [i, f"{UNNAMED}2"] for i in ("id", "ID", "Id")
+    ):
+        return False
+    return all(map(_CHROMOSOME.fullmatch, set(grid.texts(1)) - {""})) and any(grid.texts(1))
+
+
+def part_of(grid: Grid, *, markers: bool) -> Grid:
+    """The markers or the phenotypes, so that one file can be given for two layers."""
+    part = _rotated_part(grid, markers) if grid.markers is None else _upright_part(grid, markers)
+    what = "markers" if markers else "phenotypes"
+    if not part.rows or len(part.names) < 2:
+        raise InputError(f"{grid.origin} is an R/qtl cross without {what}.")
+    note = Note("layout", f"{grid.origin} is an R/qtl cross, and its {what} were read.")
+    return replace(part, notes=[*grid.notes, note])
+
+
+def _upright_part(grid: Grid, markers: bool) -> Grid:
+    assert grid.markers is not None
+    is_marker = pd.Index(grid.names).isin(grid.markers.index)
+    named = [at for at, name in enumerate(grid.names) if name.casefold() == "id"]
+    # Without IDs, the rows match only those of the same file.
+    own = np.array([f"{grid.origin} row {row + 1}" for row in range(grid.rows)], object)
+    kept = [at for at in np.flatnonzero(is_marker == markers).tolist() if at not in named]
+    return replace(
+        grid,
+        names=["id", *(grid.names[at] for at in kept)],
+        columns=[grid.columns[named[0]] if named else own, *(grid.columns[at] for at in kept)],
+        markers=grid.markers if markers else None,
+    )
+
+
+def _rotated_part(grid: Grid, markers: bool) -> Grid:
+    part = grid.take(np.flatnonzero(np.array(grid.texts(1), bool) == markers))
+    names = ["marker" if markers else "trait", *grid.names[1:]]
+    if markers and names[2].startswith(UNNAMED):
+        names[1:3] = "chr", "cM"
+    return replace(part, names=names)
