@@ -26,8 +26,8 @@ from benchmarks.common import (
 from benchmarks.effects_studies import STUDIES
 from edgewise.causal.effects.thresholds import THRESHOLDS
 
-# The thresholds were chosen on seeds below 1000.
-SEEDS = range(*map(int, os.environ.get("EDGEWISE_SEEDS", "1000,1200").split(",")))
+# The thresholds were chosen on seeds below 2000.
+SEEDS = range(*map(int, os.environ.get("EDGEWISE_SEEDS", "2000,2200").split(",")))
 TIERS = ew.Knowledge(tiers=["*", "x", "y"])
 
 

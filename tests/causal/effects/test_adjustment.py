@@ -59,6 +59,11 @@ def test_knowledge_outranks_the_graph(knowledge):
         network.effect("x", "c")
 
 
+def test_no_learned_arrow_makes_age_an_effect():
+    effect = drawn(confounded().rename(columns={"a": "Age"}), "x>Age Age>y b>y").effect("x", "y")
+    assert (effect.adjustment, effect.identified) == (("Age", "b"), True)
+
+
 def test_a_forbidden_edge_leaves_the_paths_through_others():
     frame = linear({"x>m": 0.8, "m>y": 0.5})
     assert holds(asked(frame, {"knowledge": ew.Knowledge(forbidden=["x->y", "*->x"])}), 0.4)

@@ -26,8 +26,8 @@ def first(effect):
 
 def group_means(frame, weights, *, treated=False, logistic=False, modified=True):
     terms, sampling = frame[["a", "b"]].to_numpy().T, Sampling(weights / weights.mean())
-    propensities = Propensities.fit(frame["x"].to_numpy(), terms, sampling.weights)
     covariates = Covariates(terms, terms if modified else terms[:0])
+    propensities = Propensities.fit(frame["x"].to_numpy(), covariates, sampling)
     weighting = Weighting(propensities, covariates, sampling, treated)
     return weighting.means(frame["y"].to_numpy(float), logistic=logistic)
 
@@ -114,7 +114,7 @@ def test_a_trial_of_clusters_agrees_with_the_comparison_of_their_means():
     who = np.arange(40).repeat(10)
     y = rng.normal(size=40)[who] + rng.normal(size=400)
     frame = pd.DataFrame({"who": who, "x": who % 3 == 0, "y": y}).astype(float)
-    theirs = smf.ols("y ~ x", frame.groupby("who").mean()).fit(cov_type="HC2")
+    theirs = smf.ols("y ~ x", frame.groupby("who").mean()).fit(cov_type="HC3")
     row = first(asked(frame, {"cluster": "who"}))
     assert row[["estimate", "std_error"]].tolist() == pytest.approx(
         [theirs.params["x"], theirs.bse["x"]], rel=1e-4

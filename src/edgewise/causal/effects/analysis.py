@@ -136,7 +136,7 @@ def _covariates(study: Study, terms: Floats) -> Covariates:
 def _cause_models(study: Study, covariates: Covariates) -> list[Regression]:
     weights = study.sampling.weights
     if isinstance(study.cause, Groups):
-        return Propensities.fit(study.cause.codes, covariates.terms, weights).fits
+        return Propensities.fit(study.cause.codes, covariates, study.sampling).fits
     return [regress(with_constant(covariates.terms), study.exposure[0], weights, logistic=False)]
 
 
@@ -199,7 +199,7 @@ def _of_groups(
 ) -> Analysis:
     """`restricted` is what the first imputation decided, which the others follow."""
     sampling, groups, treated = study.sampling, cause.codes, study.treated
-    propensities = Propensities.fit(groups, covariates.terms, sampling.weights)
+    propensities = Propensities.fit(groups, covariates, sampling)
     lacking = propensities.unmatched()
     unmatched = lacking[0] if treated else lacking.any(axis=0)
     asked_about = groups > 0 if treated else np.ones(len(groups), dtype=np.bool_)
@@ -218,7 +218,7 @@ def _of_groups(
         covariates = Covariates(
             covariates.terms[:, rows], covariates.modifiers[:, rows], covariates.within
         )
-        propensities = Propensities.fit(groups[rows], covariates.terms, sampling.weights)
+        propensities = Propensities.fit(groups[rows], covariates, sampling)
     weighting = Weighting(propensities, covariates, sampling, treated)
     measures: dict[Key, Measures] = {}
     for level, values in study.outcomes_given(own).items():

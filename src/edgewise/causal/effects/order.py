@@ -1,10 +1,11 @@
-"""What knowledge and time say comes before and after a cause."""
+"""What knowledge, time and names such as age say comes before and after a cause."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from edgewise.causal.effects.variables import Variables
+from edgewise.causal.innate import is_innate
 from edgewise.causal.knowledge.rules import Rules
 from edgewise.causal.lags import lag_name, split_lag
 from edgewise.messages import InputError
@@ -36,6 +37,7 @@ def known_order(variables: Variables, cause: str, outcome: str) -> Order:
             f"{source} says that {cause} cannot act on {outcome}, directly or through others. "
             "Ask the other way round, or learn the graph with other tiers."
         )
+    earlier |= {name for name in names - later - {end} if is_innate(name)}
     return Order(frozenset(earlier), frozenset(later))
 
 

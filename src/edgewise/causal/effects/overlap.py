@@ -7,7 +7,9 @@ import numpy as np
 from scipy.special import softmax
 
 from edgewise.arrays import Bools, Floats, Ints
+from edgewise.causal.effects.outcome import Covariates
 from edgewise.causal.effects.regression import Regression, regress, with_constant
+from edgewise.causal.effects.sampling import Sampling
 from edgewise.causal.effects.thresholds import THRESHOLDS
 
 
@@ -19,12 +21,15 @@ class Propensities:
     fits: list[Regression]
 
     @classmethod
-    def fit(cls, groups: Ints, covariates: Floats, weights: Floats) -> "Propensities":
-        terms = with_constant(covariates)
-        fits = [
-            regress(terms, (groups == g) * 1.0, weights * np.isin(groups, (0, g)), logistic=True)
-            for g in range(1, int(groups.max()) + 1)
-        ]
+    def fit(cls, groups: Ints, covariates: Covariates, sampling: Sampling) -> "Propensities":
+        """Where whole clusters were assigned, the prior weighs against them and not their rows."""
+        terms = with_constant(covariates.terms)
+        shrinkage = 1 if covariates.within else len(sampling) / sampling.units
+        fits = []
+        for group in range(1, int(groups.max()) + 1):
+            weights = sampling.weights * np.isin(groups, (0, group))
+            chosen = (groups == group) * 1.0
+            fits.append(regress(terms, chosen, weights, logistic=True, shrinkage=shrinkage))
         return cls(groups, fits)
 
     @cached_property

@@ -48,12 +48,16 @@ class Regression:
         return np.asarray(gradient @ self.covariance @ self.terms)
 
     def inflation(self, sampling: Sampling) -> Floats:
-        """What restores each residual's variance after the fit, by its unit's leverage (HC2)."""
+        """What restores each residual's variance after the fit, by its unit's leverage.
+
+        That is HC2 for rows, and for clusters, which are often few, the jackknife's HC3.
+        """
         working = self.weights * self.slopes
         totals = sampling.totals(self.terms * working)
         reach = np.einsum("ij,ij->j", self.covariance @ totals, totals)
         leverage = reach / np.maximum(sampling.totals(working), 1e-300)
-        return sampling.spread(1 / np.sqrt(1 - np.minimum(leverage, _MOST_LEVERAGE)))
+        power = 0.5 if sampling.clusters is None else 1
+        return sampling.spread((1 - np.minimum(leverage, _MOST_LEVERAGE)) ** -power)
 
     def p_value(self, block: Floats, sampling: Sampling) -> float:
         """The robust score test for adding these terms."""
@@ -65,10 +69,16 @@ class Regression:
 
 
 def regress(
-    terms: Floats, values: Floats, weights: Floats, *, logistic: bool, free: int = 1
+    terms: Floats,
+    values: Floats,
+    weights: Floats,
+    *,
+    logistic: bool,
+    free: int = 1,
+    shrinkage: float = 1,
 ) -> Regression:
     """The first term is the constant, and the first `free` are not shrunk."""
-    ridge = np.where(np.arange(len(terms)) < free, _NO_RIDGE, _RIDGE[logistic])
+    ridge = np.where(np.arange(len(terms)) < free, _NO_RIDGE, shrinkage * _RIDGE[logistic])
     rows = slice(None) if weights.all() else np.flatnonzero(weights)
     fitted = _newton(terms[:, rows], values[rows], weights[rows], ridge, logistic)
     return Regression(terms, values, weights, logistic, *fitted)
