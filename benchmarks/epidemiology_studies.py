@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 from edgewise.graphs.fci_rules import add_arrowheads, add_tails, orient_colliders
 from edgewise.graphs.order import ancestors
@@ -107,3 +108,55 @@ def tiered_with_hidden_causes(variables, rows, seed, binary=False):
     past = {(names[a], names[b]) for b in range(len(dag)) for a in ancestors(dag, [b]) - {b}}
     frame = pd.DataFrame(values[hidden:].T, columns=names[hidden:])
     return frame, [part.tolist() for part in np.array_split(names[hidden:], 3)], past
+
+
+def unrelated_series(shape, rows, seed, variables=6, period=12):
+    """Series with no effect on each other, that all have one of `SHAPES`."""
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame({f"x{n}": SHAPES[shape](rng, rows, period) for n in range(variables)})
+
+
+def _noise(rng, rows, *weights):
+    return lfilter([1], [1, *(-np.array(weights))], rng.normal(size=rows + 300))[300:]
+
+
+def _slope(rng, rows):
+    return np.linspace(0, rng.choice([-1, 1]) * rng.uniform(2, 8), rows)
+
+
+def _wave(rng, rows, period):
+    return rng.uniform(1, 3) * np.sin(2 * np.pi * (np.arange(rows) / period + rng.random()))
+
+
+def _ramp(rows):
+    return np.linspace(0, 1, rows)
+
+
+STATIONARY = {
+    "white noise": lambda r, n, p: _noise(r, n),
+    "heavy tails": lambda r, n, p: r.standard_t(2, n),
+    "counts": lambda r, n, p: r.poisson(r.uniform(0.2, 20), n),
+    "yes/no": lambda r, n, p: r.random(n) < r.uniform(0.05, 0.5),
+    "AR(1), 0.5": lambda r, n, p: _noise(r, n, 0.5),
+    "AR(1), 0.95": lambda r, n, p: _noise(r, n, 0.95),
+    "AR(2) that swings": lambda r, n, p: _noise(r, n, 1.3, -0.7),
+}
+SHAPES = STATIONARY | {
+    "random walk": lambda r, n, p: _noise(r, n).cumsum(),
+    "random walk with drift": lambda r, n, p: (_noise(r, n) + r.uniform(0.1, 1)).cumsum(),
+    "random walk and noise": lambda r, n, p: 0.3 * _noise(r, n).cumsum() + _noise(r, n),
+    "linear trend": lambda r, n, p: _slope(r, n) + _noise(r, n),
+    "linear trend, AR(1)": lambda r, n, p: _slope(r, n) + _noise(r, n, 0.6),
+    "S-shaped trend": lambda r, n, p: 3 * np.tanh(8 * (_ramp(n) - r.random())) + _noise(r, n),
+    "growth": lambda r, n, p: np.exp(r.uniform(1, 4) * _ramp(n) + 0.1 * _noise(r, n)),
+    "shared break": lambda r, n, p: r.uniform(1, 4) * (_ramp(n) > 0.4) + _noise(r, n),
+    "season": lambda r, n, p: _wave(r, n, p) + _noise(r, n),
+    "faint season": lambda r, n, p: 0.3 * _wave(r, n, p) + _noise(r, n),
+    "season of odd length": lambda r, n, p: _wave(r, n, 1.37 * p) + _noise(r, n),
+    "one busy step": lambda r, n, p: r.uniform(2, 6) * (np.arange(n) % p < 1) + _noise(r, n),
+    "trend, season, AR(1)": lambda r, n, p: _slope(r, n) + _wave(r, n, p) + _noise(r, n, 0.5),
+    "growing season": lambda r, n, p: np.exp(2 * _ramp(n) + (_wave(r, n, p) + _noise(r, n)) / 8),
+    "seasonal counts": lambda r, n, p: r.poisson(r.uniform(0.5, 20) * np.exp(_wave(r, n, p) / 2)),
+    "seasonal rain": lambda r, n, p: r.gamma(1, 5, n) * (_noise(r, n) < _wave(r, n, p) / 2),
+    "seasonal yes/no": lambda r, n, p: _noise(r, n) < _wave(r, n, p) / 2,
+}

@@ -1,7 +1,13 @@
+import re
+import tracemalloc
+
+import numpy as np
 import pandas as pd
 import pytest
 
 from edgewise.causal.knowledge import Knowledge
+from edgewise.causal.lags import lagged_table
+from edgewise.data.tables import read_table
 from edgewise.messages import InputError
 from tests.causal.studies import autoregression, drawn, learned, reasons
 
@@ -69,3 +75,21 @@ def test_dates_put_the_rows_in_order_or_show_that_they_cannot_be():
     assert "skips a step 2 times" in learned(frame.drop([5, 90]), lags=2).notes[-1].message
     with pytest.raises(InputError, match=r"not in order of day.*--series"):
         learned(pd.concat([frame, frame], ignore_index=True), lags=2)
+
+
+@pytest.mark.parametrize(("lags", "sites"), [(500, 1), (500, 2), (2, 1), (2, 20)])
+def test_the_memory_that_a_refusal_names_is_enough(lags, sites):
+    rng, time = np.random.default_rng(0), np.arange(4000)[:, None]
+    values = np.exp(np.sin(time / 9) + np.sin(time / 300) + rng.normal(size=(4000, 6)) / 3)
+    frame = pd.DataFrame(values).add_prefix("x").assign(site=time[:, 0] * sites // 4000)
+    table = read_table(frame, design=("site",))
+    lagged_table(table, 1, "site")  # Imports are not the table's.
+    with pytest.raises(InputError, match="MB of memory") as refusal:
+        lagged_table(table, lags, "site", memory=1e5)
+    named = 1e6 * int(re.search(r"need (\d+) MB", str(refusal.value))[1])
+    tracemalloc.start()
+    lagged = lagged_table(table, lags, "site", memory=named)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(lagged.columns) == 6 * (lags + 1)
+    assert peak <= named <= peak + 20e6

@@ -39,7 +39,7 @@ def canonical_order(keys: Sequence[Array]) -> Ints:
     return np.argsort(hashes, kind="stable")
 
 
-def take_rows(column: Column, rows: Ints) -> Column:
+def take_rows(column: Column, rows: Ints | slice) -> Column:
     """These rows of a column, without the levels that none of them has."""
     values = column.values[rows]
     if column.kind == "continuous":

@@ -1,0 +1,1 @@
+"""Trends and seasons, which would pass for common causes in a time series."""
