@@ -83,6 +83,13 @@ def wide(rng):
     return _table(c, x=x, y=y), 0.5, {}, {}
 
 
+def many_weak(rng):
+    """Eighty confounders for 500 rows, hardly any of which a test would find."""
+    c = rng.normal(size=(500, 80))
+    x = _coin(0.07 * c.sum(axis=1), rng)
+    return _table(c, x=x, y=0.1 * c.sum(axis=1) + rng.normal(size=500)), 0.0, {}, {}
+
+
 def three_arms(rng):
     c = rng.normal(size=(1200, 3))
     arm = (np.outer(c[:, 0], [0, 0.7, -0.5]) + rng.gumbel(size=(1200, 3))).argmax(axis=1)
@@ -151,6 +158,14 @@ def missing_bent(rng):
     return pd.DataFrame({"age": _lose(age, 0.5 * y + x - 2, rng), "x": x, "y": y}), 0.0, {}, {}
 
 
+def missing_category(rng):
+    c = rng.integers(2, size=2000)
+    x = _coin(2 * c - 1, rng)
+    y = 2 * c + rng.normal(size=2000)
+    lost = _lose(c, 1.5 * (y - 1) * (2 * x - 1) - 1.5, rng)
+    return pd.DataFrame({"c": lost, "x": x, "y": y}), 0.0, {}, {}
+
+
 def missing_risk(rng):
     c = rng.normal(size=2000)
     x, y = _coin(c, rng), _coin(c - 1, rng)
@@ -191,8 +206,8 @@ def after_outcome(rng):
 STUDIES = {
     study.__name__: study
     for study in (
-        *(noise, product, threshold, poor_overlap, no_overlap, treated, rare, wide, three_arms),
-        *(dose, hospitals, sibling_risk, cluster_trial, survey, missing_many, missing_bent),
-        *(missing_risk, dropout, no_tiers, after_outcome),
+        *(noise, product, threshold, poor_overlap, no_overlap, treated, rare, wide, many_weak),
+        *(three_arms, dose, hospitals, sibling_risk, cluster_trial, survey, missing_many),
+        *(missing_bent, missing_category, missing_risk, dropout, no_tiers, after_outcome),
     )
 }

@@ -98,6 +98,16 @@ def test_missing_confounders_are_imputed_whatever_the_order_of_rows_and_columns(
     assert shuffled.interval == pytest.approx(effect.interval, abs=1e-9)
 
 
+def test_a_missing_category_is_imputed_as_one():
+    rng = np.random.default_rng(0)
+    group = rng.choice(3, 20_000, p=[0.1, 0.5, 0.4])
+    risk = np.array([0, 2, -1])[group]
+    x = coin(0.7 * risk, rng)
+    y = risk + rng.normal(size=20_000)
+    seen = pd.Series(np.array(list("abc"))[group]).mask(coin((y - 0.5) * (2 * x - 1) - 1.5, rng) == 1)
+    assert holds(asked(pd.DataFrame({"group": seen, "x": x, "y": y})), 0)
+
+
 def test_a_wide_table_is_screened_for_its_confounders():
     noise = pd.DataFrame(np.random.default_rng(1).normal(size=(300, 200))).add_prefix("n")
     effect = asked(confounded(300).join(noise))

@@ -22,7 +22,6 @@ from edgewise.result import Result
 _GLIMPSE = 3000
 # A covariate with fewer values than this among the rows cannot be imputed.
 _FEWEST_VALUES = 10
-_REMEDY = "To settle it, give --adjust, or learn the graph again with --tier."
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ class Adjuster:
         raising = {name for name, shift in shifts.items() if shift > 0}
         omissions = [set(), set(shifts), raising, set(shifts) - raising]
         sets = [tuple(name for name in kept if name not in omitted) for omitted in omissions]
-        notes += self._notes(roles, tuple(shifts), confounded)
+        notes += self._notes(roles, confounded)
         return Adjustments(list(dict.fromkeys(sets)), notes, tuple(shifts), confounded)
 
     def _forms(self, end: str) -> set[str]:
@@ -186,7 +185,7 @@ class Adjuster:
         seen = present(self._variables.columns[name])[study.rows]
         return bool(seen.sum() >= min(_FEWEST_VALUES, len(seen)))
 
-    def _notes(self, roles: Roles, undecided: tuple[str, ...], confounded: bool) -> list[Note]:
+    def _notes(self, roles: Roles, confounded: bool) -> list[Note]:
         cause, outcome = self._question.cause, self._question.outcome
         notes = []
         if confounded:
@@ -201,12 +200,6 @@ class Adjuster:
                 "so they are not relied on."
             )
             notes.append(Note("against-the-graph", message, (cause, outcome)))
-        if undecided:
-            message = (
-                f"The answers differ by {listed(undecided, 8)}: it is undecided whether each "
-                f"confounds the effect or follows from {cause}. {_REMEDY}"
-            )
-            notes.append(Note("undecided", message, undecided))
         if effects := sorted(roles.effects - self._cause - self._outcome):
             message = (
                 f"Not adjusted for, as they were learned to follow from {cause} or {outcome}: "

@@ -19,7 +19,7 @@ from edgewise.causal.effects.regression import Regression, regress, with_constan
 from edgewise.causal.effects.sampling import Estimate, pooled
 from edgewise.causal.effects.study import Doses, Groups, Study
 from edgewise.causal.effects.thresholds import THRESHOLDS
-from edgewise.causal.terms import bend_terms, main_terms, stacked, standardised
+from edgewise.causal.terms import bend_terms, main_terms, natural_spline, stacked, standardised
 from edgewise.data.table import Column
 
 # A change of the cause, or a place on its curve, and a level of the outcome.
@@ -52,10 +52,19 @@ def analyse(study: Study, columns: list[Column], seed: int, *, with_curve: bool)
     mains = [main_terms(column) for column in columns]
     main_count = sum(map(len, mains))
     rng = np.random.default_rng(seed)
-    terms = _flexible_terms(study, columns, mains, rng)
+    ends = np.cumsum([len(block) for block in mains], dtype=np.int64)
+    categories = [
+        np.arange(end - len(block), end)
+        for column, block, end in zip(columns, mains, ends, strict=True)
+        if column.kind == "categorical"
+    ]
+    terms = stacked(mains, len(study.rows))
+    if len(terms):
+        completed = next(_completions(study, terms, categories, 1, rng))
+        terms = np.vstack([terms, *_further_terms(study, columns, mains, completed)])
     analyses: list[Analysis] = []
     modifiers = None
-    for completed in _completions(study, terms, _imputation_count(terms), rng):
+    for completed in _completions(study, terms, categories, _imputation_count(terms), rng):
         covariates = _covariates(study, completed)
         if modifiers is None:
             modifiers = _modifiers(study, covariates, main_count)
@@ -68,22 +77,17 @@ def analyse(study: Study, columns: list[Column], seed: int, *, with_curve: bool)
     return _pooled(analyses, main_count)
 
 
-def _flexible_terms(
-    study: Study, columns: list[Column], mains: list[Floats], rng: np.random.Generator
-) -> Floats:
-    terms = stacked(mains, len(study.rows))
-    if not len(terms):
-        return terms
-    completed = next(_completions(study, terms, 1, rng))
-
+def _further_terms(
+    study: Study, columns: list[Column], mains: list[Floats], completed: Floats
+) -> list[Floats]:
     def models(further: Floats) -> list[Regression]:
         covariates = _covariates(study, np.vstack([completed, further]))
         plain = replace(covariates, modifiers=covariates.modifiers[:0])
         return [*_cause_models(study, plain), *(m.fit for m in _outcome_models(study, plain))]
 
-    budget = max(study.budget - len(terms), study.budget // 3)
+    budget = max(study.budget // 2 - len(completed), study.budget // 6)
     bends = [bend_terms(column) for column in columns]
-    return np.vstack([terms, *further_terms(mains, bends, models, study.sampling, budget)])
+    return further_terms(mains, bends, models, study.sampling, budget)
 
 
 def _imputation_count(terms: Floats) -> int:
@@ -94,26 +98,31 @@ def _imputation_count(terms: Floats) -> int:
 
 
 def _completions(
-    study: Study, terms: Floats, count: int, rng: np.random.Generator
+    study: Study, terms: Floats, categories: list[Ints], count: int, rng: np.random.Generator
 ) -> Iterator[Floats]:
     """Each level of the cause has imputation models of its own, if it has the rows for them."""
+    if not np.isnan(terms).any():
+        return iter([terms])
     sampling = study.sampling
     outcomes = np.array(list(study.plain_outcomes.values()))
     if study.time is not None:
         ranks = np.searchsorted(np.sort(study.time), study.time) / len(study.time)
         outcomes = np.vstack([*study.outcomes.values(), -np.log1p(-ranks)])
     outcomes = standardised(outcomes)
+    if not study.of_risks:  # A bounded or skewed covariate is not linear in the outcome.
+        knots = np.unique(np.quantile(outcomes[0], (0.1, 0.5, 0.9)))
+        outcomes = np.vstack([outcomes, standardised(natural_spline(outcomes[0], knots))])
     known = [study.exposure, outcomes, sampling.weights[None] - 1]
     if sampling.clusters is not None:
         known.append(sampling.cluster_means(np.vstack([study.exposure, outcomes])))
     groups = study.groups
     observed = np.bincount(groups, ~np.isnan(terms).any(axis=0))
-    if isinstance(study.cause, Doses) or observed.min() < THRESHOLDS.rows_per_term * (
+    if isinstance(study.cause, Doses) or observed.min() < 2 * THRESHOLDS.rows_per_term * (
         len(terms) + 2
     ):
         groups = np.zeros_like(groups)
         known += [row * outcomes for row in study.exposure]
-    return imputations(terms, with_constant(*known), groups, count, rng)
+    return imputations(terms, categories, with_constant(*known), groups, count, rng)
 
 
 def _covariates(study: Study, terms: Floats) -> Covariates:
@@ -166,7 +175,7 @@ def _modifiers(study: Study, covariates: Covariates, main_count: int) -> Ints:
             for term in candidates[granted:]
         ]
     )
-    wanted = min(int((p_values < THRESHOLDS.modifier_level).sum()), study.budget // 3)
+    wanted = min(int((p_values < THRESHOLDS.modifier_level).sum()), max(study.budget // 6, 1))
     return np.hstack([np.arange(granted), granted + np.sort(np.argsort(p_values)[:wanted])])
 
 

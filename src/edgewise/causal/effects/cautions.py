@@ -26,6 +26,15 @@ def population(study: Study, analysis: Analysis, cause: str) -> str:
     return f"{whom}{matched}, against {count - treated:,} others in their range"
 
 
+def undecided_notes(names: tuple[str, ...], cause: str) -> list[Note]:
+    message = (
+        f"The answers differ by {listed(names, 8)}: it is undecided whether each confounds the "
+        f"effect or follows from {cause}. To settle it, give --adjust, or learn the graph again "
+        "with --tier."
+    )
+    return [Note("undecided", message, names)] if names else []
+
+
 def overlap_notes(analysis: Analysis, balance: pd.DataFrame, cause: str) -> list[Note]:
     notes = []
     lacking = (

@@ -7,10 +7,17 @@ import numpy as np
 from edgewise.causal.effects.adjustment import Adjuster
 from edgewise.causal.effects.analysis import Analysis, IncomparableError, analyse
 from edgewise.causal.effects.answer import Answer
-from edgewise.causal.effects.cautions import dose_notes, imputation_notes, overlap_notes, population
+from edgewise.causal.effects.cautions import (
+    dose_notes,
+    imputation_notes,
+    overlap_notes,
+    population,
+    undecided_notes,
+)
 from edgewise.causal.effects.frames import balance_frame, curve_frame, estimates_frame
 from edgewise.causal.effects.question import Question
 from edgewise.causal.effects.study import Doses, Study, select_study
+from edgewise.causal.effects.thresholds import THRESHOLDS
 from edgewise.causal.effects.variables import Variables
 from edgewise.causal.lags import split_lag
 from edgewise.data.table import Column, Table
@@ -36,11 +43,17 @@ def estimate_effect(result: Result, table: Table, question: Question, runtime: R
         except IncomparableError:
             raise _incomparable(question, columns) from None
 
-    analyses = dict(zip(sets, runtime.map(under, sets), strict=True))
+    analyses = _distinct(dict(zip(sets, runtime.map(under, sets), strict=True)))
+    undecided = tuple(n for n in adjustments.undecided if any(n not in kept for kept in analyses))
     adjustment, first = next(iter(analyses.items()))
     columns = _covariates(variables, study, adjustment)
     crude = analyse(replace(study, within=False), [], seed, with_curve=False)
-    notes = [*adjustments.notes, *notes, *imputation_notes(first, columns)]
+    notes = [
+        *undecided_notes(undecided, question.cause),
+        *adjustments.notes,
+        *notes,
+        *imputation_notes(first, columns),
+    ]
     if weights := variables.design.weights_name:
         notes.append(Note("weights", f"Rows are weighted by {weights}.", (weights,)))
     curve = balance = None
@@ -62,7 +75,7 @@ def estimate_effect(result: Result, table: Table, question: Question, runtime: R
         curve=curve,
         balance=balance,
         horizon=study.horizon,
-        undecided=adjustments.undecided,
+        undecided=undecided,
         confounded=adjustments.confounded,
         coverage=question.coverage,
     )
@@ -86,6 +99,20 @@ def _spelt_as_in(variables: Variables, question: Question) -> Question:
 
 def _covariates(variables: Variables, study: Study, names: tuple[str, ...]) -> list[Column]:
     return [*study.columns(variables.named(names)), *filter(None, [study.strata])]
+
+
+def _distinct(analyses: dict[tuple[str, ...], Analysis]) -> dict[tuple[str, ...], Analysis]:
+    """Without the answers that are all but the same as an earlier one."""
+
+    def alike(a: Analysis, b: Analysis) -> bool:
+        pairs = ((a.measures[key]["difference"], m["difference"]) for key, m in b.measures.items())
+        return all(abs(x.value - y.value) < THRESHOLDS.negligible_shift * x.error for x, y in pairs)
+
+    kept: dict[tuple[str, ...], Analysis] = {}
+    for names, analysis in analyses.items():
+        if not any(alike(earlier, analysis) for earlier in kept.values()):
+            kept[names] = analysis
+    return kept
 
 
 def _incomparable(question: Question, columns: list[Column]) -> InputError:

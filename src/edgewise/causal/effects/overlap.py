@@ -25,6 +25,7 @@ class Propensities:
         """Where whole clusters were assigned, the prior weighs against them and not their rows."""
         terms = with_constant(covariates.terms)
         shrinkage = 1 if covariates.within else len(sampling) / sampling.units
+        shrinkage *= max(1, len(covariates.terms) / THRESHOLDS.logit_variance)
         fits = []
         for group in range(1, int(groups.max()) + 1):
             weights = sampling.weights * np.isin(groups, (0, group))

@@ -94,7 +94,7 @@ def _newton(
 
     coefficients = np.zeros(len(terms))
     if logistic:
-        share = np.clip(values @ weights / weights.sum(), 1e-6, 1 - 1e-6)
+        share = np.clip((values @ weights + 0.5) / (weights.sum() + 1), 1e-6, 1 - 1e-6)
         coefficients[0] = np.log(share / (1 - share))
     linear = coefficients @ terms
     for _ in range(_MOST_STEPS):

@@ -29,7 +29,7 @@ _BASELINES = (
 _FEWEST_ROWS = 3
 _FEWEST_WITHIN = 10
 _FEWEST_STEPS = 4
-_MOST_TERMS = 200
+_MOST_TERMS = 300
 _DOSES = 19
 
 
@@ -98,11 +98,9 @@ class Study:
         """How many terms of covariates the rows can bear."""
         limits = [_MOST_TERMS, len(self.rows) // THRESHOLDS.rows_per_term]
         if isinstance(self.cause, Groups):
-            limits.append(
-                np.sort(np.bincount(self.cause.codes))[-2] // THRESHOLDS.rare_rows_per_term
-            )
+            limits.append(np.sort(np.bincount(self.cause.codes))[-2])
         if not self.within:
-            limits.append(self.sampling.units // 3)
+            limits.append(self.sampling.units * 2 // 3)
         return max(int(min(limits)), 2)
 
     def outcomes_given(self, terms: Floats) -> dict[str | None, Floats]:

@@ -19,10 +19,9 @@ class Thresholds:
     # The same for a copy on another scale, which only its own rounding sets apart.
     copy_fit: float = 0.9995
 
-    # The rows that a covariate's term needs. With fewer, the covariates are screened.
-    rows_per_term: int = 8
-    # The rows of the smallest group that a term needs.
-    rare_rows_per_term: int = 2
+    # The rows that a covariate's term needs. With fewer, the covariates are screened, which loses
+    # weak confounders. Bends and products need twice as many.
+    rows_per_term: int = 4
     # With this many rows of the smallest group for each term, each group has a model of its own.
     rows_per_modifier: int = 20
     # The level of the score test for a covariate's bend. A false bend costs a few degrees of
@@ -32,6 +31,9 @@ class Thresholds:
     product_level: float = 0.1
     modifier_level: float = 0.01
 
+    # The prior variance of a row's log odds of the cause, however many terms share it. With a
+    # fixed prior on each term, dozens of them overfit, and the weights become noise.
+    logit_variance: float = 4.0
     # A row has no counterpart in a group if it is this much less likely to be in it than the
     # average row is, and less likely than all but this few of the group's own rows.
     unlikely: float = 0.1
