@@ -104,7 +104,9 @@ def test_a_missing_category_is_imputed_as_one():
     risk = np.array([0, 2, -1])[group]
     x = coin(0.7 * risk, rng)
     y = risk + rng.normal(size=20_000)
-    seen = pd.Series(np.array(list("abc"))[group]).mask(coin((y - 0.5) * (2 * x - 1) - 1.5, rng) == 1)
+    seen = pd.Series(np.array(list("abc"))[group]).mask(
+        coin((y - 0.5) * (2 * x - 1) - 1.5, rng) == 1
+    )
     assert holds(asked(pd.DataFrame({"group": seen, "x": x, "y": y})), 0)
 
 
