@@ -8,12 +8,14 @@ from edgewise.arrays import Floats
 from edgewise.causal.columns import complete_rows, numbers_of
 from edgewise.causal.effects.regression import with_constant
 from edgewise.causal.effects.thresholds import THRESHOLDS
-from edgewise.causal.terms import normal_scores
+from edgewise.causal.terms import at_means, normal_scores, stacked, standardised
 from edgewise.data.table import Column
 
 _MOST_PARTS = 4
 # With fewer rows for each level or part, a fit could be chance.
 _ROWS_EACH = 10
+# Two columns that move both ways over this many rows are not in step, which spares sorting them.
+_FIRST_LOOK = 100
 
 
 def other_forms(
@@ -48,11 +50,14 @@ def other_forms(
     }
     if len(parts) > 1:
         numbers = {name: numbers[name] for name in parts if name in numbers}
-    if formula := _formula(target, numbers, len(parts)):
+    formula, fit = _formula(target, numbers, len(parts))
+    if not (target <= 0).any():
+        logs = {name: np.log(v) for name, v in numbers.items() if not (v <= 0).any()}
+        ratio, ratio_fit = _formula(np.log(target), logs, len(parts))
+        if ratio_fit > fit:
+            return found | _completing_ratio(list(ratio), np.log(target), logs)
+    if formula:
         return found | _completing_sum(formula, earlier, target, numbers)
-    logs = {name: np.log(v) for name, v in numbers.items() if not (v <= 0).any()}
-    if not (target <= 0).any() and (formula := _formula(np.log(target), logs, len(parts))):
-        return found | _completing_ratio(list(formula), np.log(target), logs)
     return found | (set(parts) - set(earlier) or set(parts)) if len(parts) > 1 else found
 
 
@@ -63,8 +68,10 @@ def _is_function(column: Column, *, of: Column) -> bool:
     if len(values) < _ROWS_EACH * max(len(column.levels), len(of.levels), 2) or not np.ptp(values):
         return False
     if not column.levels and not of.levels and np.ptp(source):
-        fit = np.corrcoef(normal_scores(values), normal_scores(source))[0, 1] ** 2
-        if fit > THRESHOLDS.copy_fit:
+        rises, source_rises = (np.sign(np.diff(v[:_FIRST_LOOK])) for v in (values, source))
+        if min((rises * source_rises > 0).mean(), (rises * source_rises < 0).mean()) > 0.15:
+            return False
+        if _closeness(normal_scores(values), normal_scores(source)) ** 2 > THRESHOLDS.copy_fit:
             return True
     order = np.argsort(source, kind="stable")
     changes = np.diff(values[order]) != 0
@@ -75,25 +82,35 @@ def _is_function(column: Column, *, of: Column) -> bool:
     return bool(sizable and (of.levels or changes.sum() < len(counts)))
 
 
-def _formula(target: Floats, numbers: Mapping[str, Floats], known: int) -> dict[str, float]:
-    """The coefficients of a few columns that give the target but for rounding, if any do."""
+def _formula(
+    target: Floats, numbers: Mapping[str, Floats], known: int
+) -> tuple[dict[str, float], float]:
+    """The coefficients and the fit of a few columns that give the target but for rounding.
+
+    If `known` of them are said to, all are used. Otherwise they are selected forward.
+    """
+    names = list(numbers)
     chosen: list[str] = []
-    residuals = target - np.nanmean(target)
-    for _ in range(min(max(_MOST_PARTS, known), len(numbers))):
-        rest = [name for name in numbers if name not in chosen]
-        chosen.append(max(rest, key=lambda name: _closeness(residuals, numbers[name])))
+    block = stacked(numbers.values(), len(target))
+    lacking = np.isnan(block)
+    means = np.nansum(block, axis=1) / np.maximum((~lacking).sum(axis=1), 1)
+    block = standardised(np.where(lacking, means[:, None], block))
+    residuals, fit = target - np.nanmean(target), 0.0
+    while len(chosen) < min(max(_MOST_PARTS, known), len(names)) and (
+        fit <= THRESHOLDS.formula_fit or len(chosen) < known
+    ):
+        closeness = np.abs(block @ at_means(residuals))
+        closeness[[names.index(name) for name in chosen]] = -1
+        chosen.append(names[int(closeness.argmax())])
         _, residuals, fit = _fitted(target, [numbers[name] for name in chosen])
-        if fit > THRESHOLDS.formula_fit and len(chosen) >= min(known, len(numbers)):
-            for name in [] if known > 1 else list(chosen):
-                others = [other for other in chosen if other != name]
-                if (
-                    others
-                    and 1 - _fitted(target, [numbers[o] for o in others])[2] < 2 * (1 - fit) + 1e-9
-                ):
-                    chosen = others
-            coefficients = _fitted(target, [numbers[name] for name in chosen])[0]
-            return dict(zip(chosen, coefficients.tolist(), strict=True)) if len(chosen) > 1 else {}
-    return {}
+    if fit <= THRESHOLDS.formula_fit:
+        return {}, 0.0
+    for name in [] if known > 1 else list(chosen):
+        others = [numbers[other] for other in chosen if other != name]
+        if others and 1 - _fitted(target, others)[2] < 2 * (1 - fit) + 1e-9:
+            chosen.remove(name)
+    coefficients = _fitted(target, [numbers[name] for name in chosen])[0].tolist()
+    return (dict(zip(chosen, coefficients, strict=True)), fit) if len(chosen) > 1 else ({}, 0.0)
 
 
 def _fitted(target: Floats, parts: list[Floats]) -> tuple[Floats, Floats, float]:
