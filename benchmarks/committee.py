@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 import edgewise as ew
-from benchmarks.common import clocked, print_table, problems, run_sections
+from benchmarks.common import clocked, print_table, problems, run_sections, shared_folder
+from edgewise.causal.committee.voting import vote
 from edgewise.causal.constraints import constrain
 from edgewise.causal.engine import learn
+from edgewise.causal.neighbourhoods.find import find_neighbourhoods
 from edgewise.causal.options import MEMBER_NAMES, CausalOptions
 from edgewise.causal.paper import without_reconciliation
 from edgewise.causal.statistics.sample import encode
@@ -192,6 +194,46 @@ def speed():
     print_table("The learning call, warm, on two threads", rows)
 
 
+def _one_factor(rows, items):
+    """Thirty columns with r = 0.5, as they are or cut into answers from 1 to 5."""
+    rng = np.random.default_rng(30)
+    values = (rng.normal(size=(rows, 1)) + rng.normal(size=(rows, 30))) / np.sqrt(2)
+    return pd.DataFrame(np.digitize(values, [-1.3, -0.5, 0.5, 1.3]) + 1 if items else values)
+
+
+def _default_votes(data):
+    with Runtime() as runtime:
+        sample, options = encode(read_table(data).columns, runtime), CausalOptions()
+        free = constrain(len(sample))
+
+        def poll():
+            found = find_neighbourhoods(sample, free, options, runtime)
+            return vote(sample, found, free, options, runtime)
+
+        return clocked(poll, repeats=3)[1]
+
+
+def dense():
+    def whole_call(**settings):
+        return lambda data: clocked(lambda: ew.learn_causal(data, **settings), repeats=2)[1]
+
+    runs = {"the default's neighbourhoods and votes": _default_votes}
+    runs |= {f"`--method {name}`": whole_call(method=name) for name in ("ges", "pc", "committee")}
+    runs["`--preset paper`"] = whole_call(preset="paper")
+    tables = {
+        f"{rows:,} rows{', items' * items}": _one_factor(rows, items).add_prefix("q")
+        for items in (False, True)
+        for rows in (500, 5000, 50_000)
+    }
+    rows = [
+        {"run": run} | {t: time(data) for t, data in tables.items()} for run, time in runs.items()
+    ]
+    print_table("Seconds on thirty columns that share one factor", rows)
+    cohorts = sorted((shared_folder() / "data" / "cohorts").glob("*.csv.gz"))
+    seconds = {path.name.split(".")[0]: _default_votes(path) for path in cohorts}
+    print_table("The default's neighbourhoods and votes on the cohorts", [seconds])
+
+
 def _simulated_votes(kinds, runtime):
     """Every member's calls on random networks of many shapes, with the true arrows."""
     shapes = product(kinds, (500, 2000, 10_000), (2, 3, 4), ((2, 2), (2, 4), (2, 7)))
@@ -237,4 +279,4 @@ def fit():
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, table1, thresholds, weights, target_accuracy, speed, fit)
+    run_sections(__doc__, table1, thresholds, weights, target_accuracy, speed, dense, fit)

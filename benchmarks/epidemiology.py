@@ -1,6 +1,7 @@
-"""Mixed, gappy and skewed tables, experiments, confidence, hidden causes, time and SNP anchors."""
+"""Mixed and incomplete tables, experiments, confidence, hidden causes, time and SNP anchors."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,14 @@ import edgewise as ew
 from benchmarks import causal_peers as peers
 from benchmarks.causal_networks import interacting, with_measurements
 from benchmarks.common import clocked, print_table, problems, run_sections, shared_folder
-from benchmarks.epidemiology_studies import gene_dag, hide_common_causes, time_series
+from benchmarks.epidemiology_studies import (
+    SHAPES,
+    gene_dag,
+    hide_common_causes,
+    tiered_with_hidden_causes,
+    time_series,
+    unrelated_series,
+)
 from edgewise.simulate.networks import random_network
 
 SEEDS = range(5)
@@ -41,7 +49,7 @@ def real_study(name, file):
     return pd.read_csv(folder / file), list(truth)
 
 
-def with_gaps(frame, seed=0):
+def with_missing(frame, seed=0):
     return frame.mask(np.random.default_rng(seed).random(frame.shape) < 0.1)
 
 
@@ -57,7 +65,7 @@ def tables():
     rows = []
     for name, change, alter in [
         ("mixed60", "none", pd.DataFrame.copy),
-        ("mixed60", "10% of cells missing", with_gaps),
+        ("mixed60", "10% of cells missing", with_missing),
         ("gauss100", "none", pd.DataFrame.copy),
         ("gauss100", "half exponentiated", half_exponentiated),
         ("nongauss50", "none", pd.DataFrame.copy),
@@ -76,7 +84,7 @@ def tables():
             {"problem": name, "change": change, "mean skeleton F1": means(runs)["skeleton_f1"]}
             | {title: ", ".join(str(run[key]) for run in runs) for title, key in each.items()}
         )
-    print_table("Mixed, gappy and skewed tables, on seeds 0 to 4", rows)
+    print_table("Mixed, incomplete and skewed tables, on seeds 0 to 4", rows)
 
 
 def measurements():
@@ -187,10 +195,10 @@ def speed():
     rows = []
     for title, frame, beside, plain in [
         ("mixed60", mixed, "60 × 3,000 continuous", clean),
-        ("mixed60, 10% missing", with_gaps(mixed), "mixed60", mixed),
-        ("gauss100, 10% missing", with_gaps(gauss), "gauss100", gauss),
-        ("ALARM, 10% missing", with_gaps(alarm), "ALARM", alarm),
-        ("50 × 300,000 continuous, 10% missing", with_gaps(long), "the same, whole", long),
+        ("mixed60, 10% missing", with_missing(mixed), "mixed60", mixed),
+        ("gauss100, 10% missing", with_missing(gauss), "gauss100", gauss),
+        ("ALARM, 10% missing", with_missing(alarm), "ALARM", alarm),
+        ("50 × 300,000 continuous, 10% missing", with_missing(long), "the same, whole", long),
         ("50 × 300,000 mixed, with interactions", survey, "the same size, categorical", counted),
     ]:
         slow, fast = timed_learn(frame)[1], timed_learn(plain)[1]
@@ -242,6 +250,35 @@ def hidden():
     print_table("A tenth of the variables hidden: against the true PAG, means of three seeds", rows)
 
 
+def hidden_tiers():
+    rows = []
+    for binary, size in product((False, True), (500, 5000)):
+        right = []
+        for seed in range(1000, 1100):
+            frame, tiers, past = tiered_with_hidden_causes(18, size, seed, binary)
+            edges = learn(frame, hidden=True, knowledge=ew.Knowledge(tiers=tiers))
+            right += [(a, b) in past for a, b, kind in edges if kind == "directed"]
+        row = {"columns": "yes/no" if binary else "continuous", "rows": size}
+        rows.append(row | {"plain arrows": len(right), "right": f"{np.mean(right):.1%}"})
+    print_table("Hidden causes and true tiers, on 100 random graphs", rows)
+
+
+def trends():
+    rows = []
+    for shape in SHAPES:
+        row = {"each series": shape}
+        for size, period in [(60, 12), (144, 12), (1000, 7)]:
+            frames = (
+                unrelated_series(shape, size, seed, period=period) for seed in range(500, 540)
+            )
+            results = [ew.learn_causal(frame, lags=2).result for frame in frames]
+            false = [(r.edges.source.str[:2] != r.edges.target.str[:2]).sum() for r in results]
+            changed = [any(note.kind == "trend" for note in r.notes) for r in results]
+            row[f"{size:,} rows"] = f"{np.mean(false):.1f} ({np.mean(changed):.0%})"
+        rows.append(row)
+    print_table("False edges among six unrelated series (and the share of tables changed)", rows)
+
+
 def lags():
     peer = (lambda frame: peers.pcmci_plus(frame, 3)) if peers.installed("tigramite") else None
     rows = []
@@ -270,5 +307,16 @@ def orient():
 
 if __name__ == "__main__":
     run_sections(
-        __doc__, tables, measurements, sachs, light_tunnel, calibration, speed, hidden, lags, orient
+        __doc__,
+        tables,
+        measurements,
+        sachs,
+        light_tunnel,
+        calibration,
+        speed,
+        hidden,
+        hidden_tiers,
+        trends,
+        lags,
+        orient,
     )

@@ -132,7 +132,7 @@ def _ramp(rows):
     return np.linspace(0, 1, rows)
 
 
-STATIONARY = {
+SHAPES = {
     "white noise": lambda r, n, p: _noise(r, n),
     "heavy tails": lambda r, n, p: r.standard_t(2, n),
     "counts": lambda r, n, p: r.poisson(r.uniform(0.2, 20), n),
@@ -140,8 +140,6 @@ STATIONARY = {
     "AR(1), 0.5": lambda r, n, p: _noise(r, n, 0.5),
     "AR(1), 0.95": lambda r, n, p: _noise(r, n, 0.95),
     "AR(2) that swings": lambda r, n, p: _noise(r, n, 1.3, -0.7),
-}
-SHAPES = STATIONARY | {
     "random walk": lambda r, n, p: _noise(r, n).cumsum(),
     "random walk with drift": lambda r, n, p: (_noise(r, n) + r.uniform(0.1, 1)).cumsum(),
     "random walk and noise": lambda r, n, p: 0.3 * _noise(r, n).cumsum() + _noise(r, n),

@@ -12,17 +12,17 @@ from edgewise.causal.statistics.independence import IndependenceTest
 
 
 def grouped(
-    test: IndependenceTest, variables: Ints, neighbours: Ints, most_joined: int
+    test: IndependenceTest, variables: Ints, neighbours: Ints, most_joined: int, whole: int = 0
 ) -> tuple[Ints, Ints]:
     """For each group, the row that it is from, and a padded row of its places there.
 
     Neighbours fill a group in their order until over `most_joined` pairs in it would be dependent
-    both alone and given the variable.
+    both alone and given the variable. Up to `whole` neighbours are one group in any case.
     """
     present = neighbours >= 0
     counts = present.sum(axis=1)
     group = np.zeros(neighbours.shape, np.int64)
-    large = np.flatnonzero(counts * (counts - 1) // 2 > most_joined)
+    large = np.flatnonzero((counts > whole) & (counts * (counts - 1) // 2 > most_joined))
     first, joined = np.zeros((2, len(large)), np.int64)  # of each row's open group
     for place in range(1, neighbours.shape[1] if len(large) else 0):
         row, other = np.nonzero((np.arange(place) >= first[:, None]) & present[large, place, None])

@@ -79,7 +79,9 @@ def vote(
         _numbered_priors(options, sample.names),
         np.unique(np.r_[a * size + b, b * size + a]),
     )
-    owners, seats = grouped(neighbourhoods.test, variables, neighbours, plan.most_joined)
+    owners, seats = grouped(
+        neighbourhoods.test, variables, neighbours, plan.most_joined, plan.whole
+    )
     groups = np.where(seats >= 0, neighbours[owners[:, None], seats], NOBODY)
     groups = np.column_stack([variables[owners], groups])
     batches = _batches((seats >= 0).sum(axis=1), runtime)

@@ -1,6 +1,7 @@
 """Meek's (1995) rules on one matrix of arcs, for the kernels of PC and GES.
 
-The neighbours of a are near[start[a] : start[a + 1]].
+`graphs.equivalence` has the rules for large sparse graphs that change an arrow at a time, and needs
+no compiler. The neighbours of a are near[start[a] : start[a + 1]].
 """
 
 import numpy as np

@@ -22,7 +22,8 @@ class Plan:
     seed: int
     # The searches of HITON and PC are `Rationed` to this: in full up to nine neighbours.
     budget: int = 100_000
-    # The members see a neighbourhood in groups, each with at most so many dependent pairs.
+    # The members see more than `whole` neighbours in groups, with so many dependent pairs in each.
+    whole: int = 10
     most_joined: int = 15
     # A longer table is thinned to this many rows; and to this many for LiNGAM.
     rows: int = 1 << 62
@@ -34,7 +35,9 @@ class Plan:
 
 
 def published_plan(alpha: float, seed: int) -> Plan:
-    return Plan(published=True, candidates=30, most_given=3, tries=5000, alpha=alpha, seed=seed)
+    return Plan(
+        published=True, candidates=30, most_given=3, tries=5000, alpha=alpha, seed=seed, whole=20
+    )
 
 
 def thorough_plan(size: int, alpha: float, seed: int) -> Plan:
@@ -57,6 +60,7 @@ def plan_for(options: CausalOptions, size: int) -> Plan:
         most_given=2,
         tries=30,
         budget=8000,
+        whole=0,
         most_joined=6,
         rows=8192,
         lingam_rows=2000,
