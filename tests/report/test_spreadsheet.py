@@ -6,7 +6,8 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edgewise.report.spreadsheet import cell, protect, restore, write_csv
+from edgewise.data.formulas import protect, restore
+from edgewise.report.spreadsheet import cell, write_csv
 
 awkward = st.text("=+-@'\";,\t\r\n a1", max_size=8)
 

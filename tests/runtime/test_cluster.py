@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+from http.client import HTTPConnection
 from pathlib import Path
 
 import distributed
@@ -29,7 +30,7 @@ def test_pinned_items_find_the_state_that_they_left(client):
         return os.getpid(), seen.count(item)
 
     seen = []
-    with Runtime(scheduler=client.scheduler.address) as runtime:
+    with Runtime(scheduler=client) as runtime:
         assert runtime.width == 2
         first, second = (runtime.spread(visit, seen, range(2), pinned=True) for _ in range(2))
     assert len({os.getpid(), *(pid for pid, _ in first)}) == 3
@@ -38,7 +39,12 @@ def test_pinned_items_find_the_state_that_they_left(client):
 
 def test_a_worker_that_arrives_late_joins_in(monkeypatch):
     monkeypatch.setattr("edgewise.runtime.cluster._SECONDS_BETWEEN_ROLL_CALLS", 0)
-    with local_cluster(1) as cluster, Runtime(scheduler=cluster.scheduler_address) as runtime:
+    with (
+        distributed.LocalCluster(
+            n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        Runtime(scheduler=cluster.scheduler_address) as runtime,
+    ):
         items = dict.fromkeys(range(99))
         pids = runtime._cluster.run(lambda *_: os.getpid(), None, items, pinned=False)
         first = next(pids)[1]
@@ -109,3 +115,15 @@ def test_a_killed_worker_costs_only_its_tasks(client, tmp_path, pinned):
     assert (tmp_path / "killed").exists()
     assert results == list(range(0, 24, 2))
     client.wait_for_workers(2)
+
+
+def test_a_local_cluster_admits_only_its_own_run(client):
+    address = client.scheduler.address
+    assert address.startswith("tls://127.0.0.1:")
+    for stranger in (None, distributed.Security.temporary()):
+        with pytest.raises((OSError, TypeError, RuntimeError)):
+            distributed.Client(address, security=stranger, timeout=1, set_as_default=False)
+    port = client.scheduler_info()["services"]["dashboard"]
+    page = HTTPConnection("127.0.0.1", port)
+    page.request("GET", "/json/identity.json")
+    assert page.getresponse().status == 404

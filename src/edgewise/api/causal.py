@@ -47,7 +47,8 @@ def learn_causal(
         with run.runtime.stage("reading"):
             table = read_for(options, data, reading)
         stated = {"knowledge": knowledge.as_dict()} if knowledge else {}
-        run.begin(call, {"data": data}, vars(options) | stated | {"reading": asdict(reading)})
+        inputs = {"data": data, "knowledge": knowledge.files if knowledge else None}
+        run.begin(call, inputs, vars(options) | stated | {"reading": asdict(reading)})
         result = learn(table, options, run.runtime)
         run.finish(result)
     return Network(result, table=table)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from edgewise.api.tables import recorded_options
@@ -17,7 +16,7 @@ from edgewise.messages import InputError
 from edgewise.report.spreadsheet import write_csv
 from edgewise.result import Result
 from edgewise.runtime.executor import Runtime
-from edgewise.runtime.files import replacing
+from edgewise.runtime.files import replacing, user_path
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -52,7 +51,7 @@ class Effect(Answer):
             frame.insert(0, "outcome", self.outcome)
             frame.insert(0, "cause", self.cause)
             frame = frame.assign(estimand=self.estimand, horizon=self.horizon)
-        with replacing(Path(path).expanduser()) as scratch:
+        with replacing(user_path(path)) as scratch:
             write_csv(frame, scratch)
 
 

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
 from edgewise.data.table import Table
-from edgewise.messages import InputError, Note
+from edgewise.messages import InputError, Note, printable
 from edgewise.report.folder import Writers, save_result
 from edgewise.report.summary import summarise
 from edgewise.result import Result
@@ -92,11 +91,13 @@ class Network:
     ) -> str:
         """The graph in another tool's format, also written to `path` if one is given."""
         from edgewise.report import exports
+        from edgewise.report.outputs import check_output
 
+        output = None if path is None else check_output(path, self.run, [data])
         table = self._data(data, "BIF") if format.lower() == "bif" else None
         text = exports.to_text(self.result, format, table)
-        if path is not None:
-            with replacing(Path(path).expanduser()) as scratch:
+        if output:
+            with replacing(output) as scratch:
                 scratch.write_text(text, encoding="utf-8", newline="")
         return text
 
@@ -122,7 +123,7 @@ class Network:
         save_result(self.result, path, self.files)
 
     def __repr__(self) -> str:
-        return summarise(self.result)
+        return printable(summarise(self.result))
 
     def _repr_html_(self) -> str:
         from edgewise.report.page import embed

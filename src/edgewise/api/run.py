@@ -106,7 +106,8 @@ def is_path(source: object) -> bool:
 
 def hashed(name: str, source: Any) -> list[dict[str, str]]:
     """The path and hash of each file of an input. Data in memory and pipes have none."""
-    files = files_of(Path(source).expanduser()) if is_path(source) else []
+    sources = source if isinstance(source, list | tuple) else [source]
+    files = [file for each in sources if is_path(each) for file in files_of(each)]
     return [
         {"name": name, "path": str(file.absolute()), "sha256": sha256(file)}
         for file in files
@@ -124,7 +125,9 @@ def call_text(function: str, data: str, settings: Mapping[str, Any]) -> str:
 def _shown(value: Any, name: str) -> str:
     if isinstance(value, os.PathLike) or (isinstance(value, str) and os.sep in value):
         return repr(Path(value).name) if Path(value).is_file() else repr(str(value))
-    simple = isinstance(value, str | int | float | list | tuple | dict)
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(_shown(each, '...') for each in value)}]"
+    simple = isinstance(value, str | int | float | dict)
     return repr(plain(value)) if simple else name
 
 

@@ -45,7 +45,7 @@ def table_of(result: Result, data: Any = None) -> Table:
 
 
 def _recorded_file(result: Result) -> Path:
-    files = result.run.get("inputs")
+    files = [file for file in result.run.get("inputs", ()) if file["name"] == "data"]
     if not files:
         raise InputError(f"This result records no input file. {_REMEDY}")
     for file in files:

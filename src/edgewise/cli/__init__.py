@@ -1,6 +1,7 @@
 """The command line. Each command's module is imported only when that command is used."""
 
 import gc
+import io
 import os
 import sys
 import threading
@@ -11,7 +12,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from edgewise.cli.terminal import arguments, fail, say
-from edgewise.messages import InputError
+from edgewise.messages import PLAIN_SIGNS, InputError
 from edgewise.version import __version__
 
 _COMMANDS = {
@@ -39,6 +40,9 @@ def run(tokens: Sequence[str]) -> int:
     )
     for place, (name, summary) in enumerate(_COMMANDS.items()):
         app.command(f"edgewise.cli.{name}:{name}", name=name, help=summary, sort_key=place)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=PLAIN_SIGNS)
     arguments.set(tuple(tokens))
     try:
         with warnings.catch_warnings():

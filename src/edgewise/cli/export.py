@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import edgewise
-from edgewise.cli.flags import Output, require_new_output
+from edgewise.cli.flags import Output
 from edgewise.cli.terminal import say
 
 
@@ -18,6 +18,5 @@ def export(folder: Path, /, *, format: str, output: Output, data: Path | None = 
     """
     from edgewise.report.folder import open_result
 
-    require_new_output(output, [data], folder)
     edgewise.Network(open_result(folder)[0]).export(format, output, data)
     say(f"Wrote {output}")

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from edgewise.cli.terminal import command_line
-from edgewise.messages import InputError
+from edgewise.messages import InputError, split_names
+from edgewise.runtime.files import user_path
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 Names = Annotated[tuple[str, ...], Parameter(json_list=False)]
@@ -52,7 +53,7 @@ class Reading:
     not_missing: Values = ()
     """A mark or code that is a real value: VALUE, or COLUMN=VALUE."""
     skip_checks: Names = ()
-    """A check to turn off: codes, spelling, rare, twins, sums or filter."""
+    """A check to turn off: codes, spelling, rare, twins, sums, derived, repeats or filter."""
     max_levels: int | None = None
     """Numbers with at most this many values are categories (5)."""
     sheet: str | None = None
@@ -97,7 +98,7 @@ def given(**flags: Any) -> dict[str, Any]:
 
 
 def split_list(text: str) -> tuple[str, ...]:
-    return tuple(item.strip() for item in text.split(",") if item.strip())
+    return tuple(filter(None, split_names(text, ",")))
 
 
 def pairs(texts: Iterable[str], form: str) -> dict[str, str]:
@@ -117,7 +118,7 @@ def files(texts: Iterable[str]) -> dict[str, Path]:
     named = pairs(texts, "NAME=FILE, as in genes=expression.csv")
     if not named:
         raise InputError("Give at least one layer as NAME=FILE, as in genes=expression.csv.")
-    return {name: Path(path).expanduser() for name, path in named.items()}
+    return {name: user_path(path) for name, path in named.items()}
 
 
 def numbers(texts: Mapping[str, str], flag: str) -> dict[str, float]:
@@ -129,10 +130,7 @@ def numbers(texts: Mapping[str, str], flag: str) -> dict[str, float]:
 
 def require_new_output(output: Path, inputs: Iterable[Path | str | None], folder: Path) -> None:
     """Refuse to write over what the command reads: its inputs, or the files of its result."""
-    from edgewise.report.folder import result_files
+    from edgewise.report.folder import open_result
+    from edgewise.report.outputs import check_output
 
-    read = {Path(path).resolve() for path in (*inputs, *result_files(folder)) if path}
-    if output.resolve() in read:
-        raise InputError(f"{output} is one of this command's own files. Choose another name.")
-    if output.is_dir() or not output.parent.is_dir():
-        raise InputError(f"{output} must be the name of a file, in a folder that exists.")
+    check_output(output, open_result(folder)[0].run, inputs)

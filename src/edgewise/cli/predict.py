@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import edgewise
-from edgewise.cli.flags import LayerReading, Output, files, given, require_new_output
+from edgewise.cli.flags import LayerReading, Output, files, given
 from edgewise.cli.terminal import say
 from edgewise.messages import InputError
 
@@ -27,20 +27,22 @@ def predict(
         folder: The result folder of edgewise layers.
         sources: The layers that are known. Variables are matched by name.
         layer: The layer to predict.
-        output: The CSV file for the predictions.
+        output: The file for the predictions: .csv, .tsv or .parquet.
         covariates: The new samples' covariates, if the model has any.
-        std: A CSV file for the predictions' standard deviations.
+        std: A file for the predictions' standard deviations.
     """
-    from edgewise.report.spreadsheet import write_csv
+    from edgewise.report.outputs import check_output
+    from edgewise.report.spreadsheet import check_table_name, write_table
     from edgewise.runtime.files import replacing
 
     known = files(sources)
-    require_new_output(output, [*known.values(), covariates], folder)
-    if std:
-        require_new_output(std, [*known.values(), covariates, output], folder)
     chain = edgewise.load(folder)
     if not isinstance(chain, edgewise.ChainGraph):
         raise InputError(f"{folder} holds a causal result. Prediction needs edgewise layers.")
+    used = [*known.values(), covariates, reading and reading.id_map]
+    for path in filter(None, (output, std)):
+        used.append(check_output(path, chain.network.run, used))
+        check_table_name(path)
     settings = given(covariates=covariates) | (reading or LayerReading()).settings()
     if std:
         means, deviations = chain.predict(known, layer, return_std=True, **settings)
@@ -49,5 +51,5 @@ def predict(
         frames = {output: chain.predict(known, layer, **settings)}
     for path, frame in frames.items():
         with replacing(path) as scratch:
-            write_csv(frame.reset_index(names="sample", allow_duplicates=True), scratch)
+            write_table(frame.reset_index(names="sample", allow_duplicates=True), scratch)
         say(f"Wrote {len(frame):,} samples × {frame.shape[1]:,} variables to {path}")

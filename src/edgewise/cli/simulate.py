@@ -39,6 +39,7 @@ def simulate(
         traits: For a genetic study, the number of traits (4).
         seed: The seed of the graph and the sample.
     """
+    from edgewise.runtime.resources import memory_bytes
     from edgewise.simulate.networks import lucas, random_network
     from edgewise.simulate.studies import genetic_study
 
@@ -46,6 +47,9 @@ def simulate(
     study = given(snps=snps, genes=genes, traits=traits)
     if unused := {"lucas": network | study, "genetic": network}.get(kind, study):
         raise InputError(f"A {kind} simulation has no {listed(f'--{name}' for name in unused)}.")
+    width = sum(count or 0 for count in (variables, snps, genes, traits)) or 12
+    if 8 * (rows or 400) * width > memory_bytes(None):
+        raise InputError("So many rows and variables do not fit in this machine's memory.")
     if kind == "genetic":
         frames = genetic_study(**given(samples=rows), **study, seed=seed).files()
     elif kind == "lucas":

@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
+from edgewise.messages import printable
+
 if TYPE_CHECKING:
     from edgewise.api.network import Network
 
@@ -19,8 +21,7 @@ def say(text: object, stream: TextIO | None = None) -> None:
     """Print text that may hold the user's names, with no control codes for the terminal."""
     stream = stream or sys.stdout
     safe = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", str(text))
-    encoding = stream.encoding or "utf-8"
-    print(safe.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    print(printable(safe, stream.encoding), file=stream, flush=True)
 
 
 def fail(message: str) -> int:

@@ -17,7 +17,7 @@ from edgewise.data.options import DEFAULTS, ReadOptions
 from edgewise.data.samples.matrices import LayerBuilder
 from edgewise.data.table import Column, Table
 from edgewise.data.tables import check_learnable, table_of
-from edgewise.messages import InputError, Note, listed
+from edgewise.messages import InputError, Note, listed, printable
 
 _HEADINGS = ["name", "type", "missing", "values"]
 _MOST_SHOWN = 200
@@ -38,7 +38,7 @@ class Inspection:
         parts = [self.summary, self._listing()]
         parts.append("\n".join(f"Note: {note.message}" for note in self.notes))
         parts.append("\n".join(f"Problem: {problem}" for problem in self.problems))
-        return "\n\n".join(filter(None, parts))
+        return printable("\n\n".join(filter(None, parts)))
 
     def _listing(self) -> str:
         shown = self.columns.head(20 if len(self.columns) > _MOST_SHOWN else _MOST_SHOWN)

@@ -9,6 +9,7 @@ import pyarrow as pa
 from edgewise.data.columns.identifiers import IGNORED
 from edgewise.data.columns.rules import column_rules, named_columns
 from edgewise.data.formats.sources import holds_genotypes, read_genotypes
+from edgewise.data.formulas import restore
 from edgewise.data.grid import Grid
 from edgewise.data.headings import suggests_genotypes, suggests_measures
 from edgewise.data.layer import Layer, Study
@@ -147,7 +148,7 @@ def _readings(
 
     def fits(reading: Reading) -> bool:
         names = row_labels(opened, reading.labels) if reading.across else opened.names
-        return bool(variables.isin(names).any()) and (
+        return bool(variables.isin([*names, *map(restore, names)]).any()) and (
             reading.across or reading.labels is None or names[reading.labels] not in variables
         )
 

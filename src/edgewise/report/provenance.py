@@ -9,7 +9,10 @@ _WORD = re.compile(r"""(?:'[^']*'|"[^"]*")+|[^\s'"(),]+""")
 # What goes before a path in one word: `snps=` or `--output=`.
 _PREFIX = re.compile(r"[^=/\\]*=")
 _ROOTED = re.compile(r"(~[^/\\]*|\.{1,2}|[A-Za-z]:)?[/\\]")
-_PATH_FLAGS = ("-o", "--output", "--knowledge")
+_PATH_FLAGS = (
+    "-o", "--output", "--knowledge", "--positions", "--id-map", "--covariates", "--kinship",
+    "--labels",
+)  # fmt: skip
 
 
 def file_name(path: str) -> str:

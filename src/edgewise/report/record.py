@@ -42,6 +42,10 @@ def from_json(text: str, run: dict[str, Any]) -> Result:
             f"version {VERSION}. Upgrade edgewise to open it."
         )
     dtypes = record["dtypes"]
+    if record["engine"] not in ("causal", "layers") or not isinstance(record["details"], dict):
+        raise ValueError("it lacks its engine or its details")
+    if "name" not in record["nodes"] or not {"source", "target", "kind"} <= {*record["edges"]}:
+        raise ValueError("it lacks its nodes or its edges")
     return Result(
         engine=record["engine"],
         nodes=_frame(record["nodes"], dtypes["nodes"]),

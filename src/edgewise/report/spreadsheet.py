@@ -7,31 +7,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-# A cell starts with the text, and after any mark that another locale's spreadsheet splits at.
-# Apostrophes count as padding, so that a name which has one already comes back as it was.
-_CELL_START = r"(^|[;\t\r\n])"
-_FORMULA = r"""(?=['"\s]*[=+\-@])"""
-_UNPROTECTED = re.compile(_CELL_START + _FORMULA)
-_PROTECTED = re.compile(_CELL_START + "'" + _FORMULA)
+from edgewise.data.formulas import protect
+from edgewise.messages import InputError
+
 _NEEDS_QUOTES = re.compile(r'[,";\t\r\n]|^\s|\s$')
 
 
-def protect(text: str) -> str:
-    """The text with an apostrophe before whatever a spreadsheet would take for a formula."""
-    return _UNPROTECTED.sub(r"\1'", text)
+def check_table_name(path: Path) -> None:
+    """Refuse a name that promises a format which `write_table` does not write."""
+    if path.suffix.lower() not in ("", ".csv", ".txt", ".tsv", ".parquet"):
+        raise InputError(f"{path.name} must end in .csv, .tsv or .parquet. Excel opens the first.")
 
 
-def restore(text: str) -> str:
-    """The exact inverse of `protect`."""
-    return _PROTECTED.sub(r"\1", text)
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    """In the format that the suffix names."""
+    if path.suffix.lower() == ".parquet":
+        frame.to_parquet(path, index=False)
+    else:
+        write_csv(frame, path, "\t" if path.suffix.lower() == ".tsv" else ",")
 
 
-def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
+def write_csv(frame: pd.DataFrame, path: str | Path, separator: str = ",") -> None:
     """Write the columns, without the index. Text is protected; numbers stay numbers."""
     columns = [_cells(column) for _, column in frame.items()]
     with Path(path).open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(cell(str(name)) for name in frame.columns) + "\n")
-        file.writelines(",".join(row) + "\n" for row in zip(*columns, strict=True))
+        file.write(separator.join(cell(str(name)) for name in frame.columns) + "\n")
+        file.writelines(separator.join(row) + "\n" for row in zip(*columns, strict=True))
 
 
 def _cells(column: "pd.Series[Any]") -> list[str]:

@@ -7,6 +7,7 @@ import uuid
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 import cloudpickle
@@ -23,6 +24,8 @@ WORKER_WAIT_SECONDS = 10
 _SECONDS_BETWEEN_ROLL_CALLS = 2
 # Dask's own profiling, and its trimming of the heap, take a tenth of a local worker's time.
 _LOCAL_SETTINGS = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "1s",
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 1 << 28,
@@ -138,11 +141,19 @@ class Cluster:
 
 @contextmanager
 def local_cluster(workers: int) -> Iterator[Any]:
-    """A scheduler and single-threaded worker processes, on loopback."""
+    """A scheduler and single-threaded worker processes, on loopback.
+
+    Other users of the machine can reach loopback too, so only the holder of a key that is made for
+    this run may connect, and no HTTP route is served.
+    """
+    if not find_spec("cryptography"):
+        raise InputError('A local cluster needs cryptography. In your clone: pip install ".[dask]"')
     with (
         dask.config.set(_LOCAL_SETTINGS),
         distributed.LocalCluster(
             host="127.0.0.1",
+            protocol="tls://",
+            security=distributed.Security.temporary(),
             n_workers=workers,
             threads_per_worker=1,
             memory_limit=0,
@@ -161,9 +172,9 @@ def _connect(address: Any, local_workers: int, opened: ExitStack) -> Any:
         address = opened.enter_context(local_cluster(local_workers))
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Check the address (tcp://HOST:PORT), "
-            "and that the scheduler is running."
+            "that the scheduler is running, and for tls:// that Dask's settings have its keys."
         ) from error
     return opened.enter_context(client)

@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Users' paths, and writing a file so that it is either whole or untouched."""
 
 import hashlib
 import os
@@ -6,6 +6,11 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With ~ as the home folder. A name such as ~draft.csv, which is no user's, stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111  Path.expanduser would raise.
 
 
 @contextmanager

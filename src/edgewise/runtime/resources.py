@@ -1,5 +1,6 @@
 """How many threads and how much memory a run may use."""
 
+import math
 import os
 import re
 import threading
@@ -19,10 +20,13 @@ _OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
 def thread_count(threads: int | None) -> int:
-    """The number asked for, or else the number of CPUs that this process may run on."""
+    """The number asked for, or else the number of CPUs that this process is allowed."""
     if threads is None:
         pinned = hasattr(os, "sched_getaffinity")
-        return len(os.sched_getaffinity(0)) if pinned else os.cpu_count() or 1
+        counts = [len(os.sched_getaffinity(0)) if pinned else os.cpu_count() or 1]
+        granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
+        counts += [int(granted)] if granted.isdecimal() else []
+        return max(1, min([*counts, *_own_cpu_quotas()]))
     check_whole("threads", threads, 1, 4096)
     return int(threads)
 
@@ -47,16 +51,36 @@ def _memory_allowed() -> int:
     return min([int(psutil.virtual_memory().total), *cgroup_limits(_OWN_CGROUPS, _CGROUPS)])
 
 
+@cache
+def _own_cpu_quotas() -> list[int]:
+    return list(cpu_quotas(_OWN_CGROUPS, _CGROUPS))
+
+
 def cgroup_limits(membership: Path, root: Path) -> Iterator[int]:
-    """The memory limits of this process's control groups. SLURM sets them on an ancestor."""
+    """The memory limits of this process's control groups."""
+    for folder in _cgroups(membership, root, "memory"):
+        for name in ("memory.max", "memory.limit_in_bytes"):
+            with suppress(OSError, ValueError):  # No such file, or "max".
+                yield int((folder / name).read_text())
+
+
+def cpu_quotas(membership: Path, root: Path) -> Iterator[int]:
+    """The CPUs' worth of time that this process's control groups allow, as Docker's --cpus sets."""
+    for folder in _cgroups(membership, root, "cpu"):
+        for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+            with suppress(OSError, ValueError):
+                quota, period = map(int, " ".join((folder / n).read_text() for n in names).split())
+                if quota > 0 < period:
+                    yield math.ceil(quota / period)
+
+
+def _cgroups(membership: Path, root: Path, controller: str) -> Iterator[Path]:
+    """The process's groups and all above them, since SLURM sets its limits on an ancestor."""
     for line in membership.read_text().splitlines() if membership.exists() else ():
         _, controllers, group = line.split(":", 2)
-        if controllers in ("", "memory"):
+        if not controllers or controller in controllers.split(","):
             own = Path(group.lstrip("/"))
-            name = "memory.limit_in_bytes" if controllers else "memory.max"
-            for folder in (own, *own.parents):
-                with suppress(OSError, ValueError):  # No such file, or "max".
-                    yield int((root / controllers / folder / name).read_text())
+            yield from (root / controllers / folder for folder in (own, *own.parents))
 
 
 class _SerialBlas:

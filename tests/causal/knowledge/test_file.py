@@ -85,3 +85,18 @@ def test_knowledge_is_obeyed_against_the_data(shared):
     assert [edge for edge in edges if {"pressure", "risk"} <= set(edge)] == [
         ("risk", "pressure", "directed")
     ]
+
+
+@pytest.mark.parametrize(("name", "mark"), [("comma", ", "), ("tab", "\t"), ("semicolon", ";")])
+def test_a_named_delimiter_lets_names_hold_spaces(tmp_path, name, mark):
+    lines = ["addtemporal", f"0 blood pressure{mark}age", f"1*{mark}a stroke", "forbiddirect"]
+    (tmp_path / "k.txt").write_text("\n".join([f"/knowledge {name}", *lines, f"age{mark}a stroke"]))
+    expected = Knowledge(
+        tiers=[["blood pressure", "age"], ["a stroke"]], closed=[2], forbidden=[("age", "a stroke")]
+    )
+    assert Knowledge.read(tmp_path / "k.txt") == expected
+
+
+def test_the_shared_file_with_commas(shared):
+    knowledge = Knowledge.read(shared / "inputs" / "field" / "knowledge_commas.txt")
+    assert knowledge.tiers == (("blood pressure", "age"), ("stroke",))

@@ -158,3 +158,8 @@ def test_bif_refuses_continuous_variables(result_of, survey):
 def test_a_misspelt_format_gets_a_suggestion(causal):
     with pytest.raises(InputError, match="Did you mean 'dagitty'"):
         exports.to_text(causal, "daggity")
+
+
+def test_dagitty_reserves_node_and_graph(result_of):
+    text = exports.to_text(result_of([("node", "graph", "directed", 1)]), "dagitty")
+    assert '"_x006E_ode" -> "_x0067_raph"' in text

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from edgewise.causal.effects.wording import describe
-from edgewise.messages import Note
+from edgewise.messages import Note, printable
 
 _IN_JSON = (
     *("cause", "outcome", "estimate", "interval", "range", "crude", "identified", "adjustment"),
@@ -89,7 +89,7 @@ class Answer:
         return json.dumps(json.loads(json.dumps(record), parse_constant=lambda _: None), indent=2)
 
     def __repr__(self) -> str:
-        return describe(self)
+        return printable(describe(self))
 
     @property
     def _first(self) -> pd.DataFrame:

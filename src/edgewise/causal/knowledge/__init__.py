@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 from os import PathLike
+from pathlib import Path
+from typing import Any
 
-from edgewise.messages import InputError
+from edgewise.messages import InputError, split_names
+from edgewise.runtime.files import user_path
 
 NamedEdge = tuple[str, str]
 
@@ -33,42 +36,51 @@ class Knowledge:
         self.required = _edges(required, "required")
         self.closed = self._tier_numbers(closed, "closed")
         self.next_only = self._tier_numbers(next_only, "next_only")
+        # The files that it was read from, which a result records and never writes over.
+        self.files: tuple[Path, ...] = ()
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> "Knowledge":
         """Read a knowledge file in Tetrad's format."""
         from edgewise.causal.knowledge.file import read_knowledge
 
-        return read_knowledge(path)
+        knowledge = read_knowledge(path)
+        knowledge.files = (user_path(path).absolute(),)
+        return knowledge
 
     def __or__(self, other: "Knowledge") -> "Knowledge":
         if self.tiers and other.tiers:
             raise InputError("Tiers are given twice. Put them all in one place.")
-        return Knowledge(
+        both = Knowledge(
             tiers=self.tiers + other.tiers,
             forbidden=self.forbidden + other.forbidden,
             required=self.required + other.required,
             closed=self.closed + other.closed,
             next_only=self.next_only + other.next_only,
         )
+        both.files = self.files + other.files
+        return both
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Knowledge) and vars(self) == vars(other)
+        return isinstance(other, Knowledge) and self._stated() == other._stated()
 
     def __repr__(self) -> str:
-        stated = (f"{name}={value!r}" for name, value in vars(self).items() if value)
+        stated = (f"{name}={value!r}" for name, value in self._stated().items() if value)
         return f"Knowledge({', '.join(stated)})"
 
     def as_dict(self) -> dict[str, list[object]]:
         """Plain JSON values, from which `Knowledge(**values)` makes the same knowledge."""
         return {
             name: [list(item) if isinstance(item, tuple) else item for item in items]
-            for name, items in vars(self).items()
+            for name, items in self._stated().items()
         }
 
     def required_names(self) -> list[str]:
         """The ends of the required edges, but for patterns."""
         return [name for edge in self.required for name in edge if "*" not in name]
+
+    def _stated(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "files"}
 
     def _tier_numbers(self, numbers: Iterable[int], what: str) -> tuple[int, ...]:
         chosen = set(numbers)
@@ -90,5 +102,5 @@ def _edges(items: Iterable[str | NamedEdge], what: str) -> tuple[NamedEdge, ...]
 
 
 def split_arrow(text: str) -> list[str]:
-    """The names on either side of ->, --> or →."""
-    return [end.strip() for end in text.replace("-->", "→").replace("->", "→").split("→")]
+    """The names on either side of ->, --> or →. Double quotes keep an arrow in a name."""
+    return split_names(text, "--?>|→")

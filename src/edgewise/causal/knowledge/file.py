@@ -8,11 +8,16 @@ from pathlib import Path
 
 from edgewise.causal.knowledge import Knowledge, NamedEdge, split_arrow
 from edgewise.data.formats.text import read_text
-from edgewise.messages import InputError
+from edgewise.messages import InputError, split_names
 
 _SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")
 _WORD = re.compile(r'["“]([^"“”]*)["”]|(?<!\S)(//.*|#(?:\s.*|$))|([^\s,;]+)')
-_TIER = re.compile(r"(\d+)[.:]?([*-]*):?")
+_TIER = re.compile(r"(\d{1,9})[.:]?([*-]*):?")
+# What may follow /knowledge, and the pattern that then parts the names.
+_DELIMITERS = {
+    "": None, "space": None, "whitespace": None, "comma": ",", "semicolon": ";", "colon": ":",
+    "tab": "\t", "pipe": r"\|",
+}  # fmt: skip
 
 
 def read_knowledge(path: str | PathLike[str]) -> Knowledge:
@@ -32,6 +37,7 @@ def read_knowledge(path: str | PathLike[str]) -> Knowledge:
 @dataclass
 class _Parser:
     opened: bool = False
+    delimiter: str | None = None
     section: str | None = None
     tiers: dict[int, list[str]] = field(default_factory=dict)
     marks: dict[int, str] = field(default_factory=dict)
@@ -46,7 +52,12 @@ class _Parser:
             return
         self.opened = True
         heading = "".join(words).casefold().removesuffix(":")
-        if heading == "/knowledge" or heading in _SECTIONS:
+        opens = heading.startswith("/knowledge") and heading[10:] in _DELIMITERS
+        if opens:
+            self.delimiter = _DELIMITERS[heading[10:]]
+        elif self.delimiter:
+            words = self._delimited(line) or words
+        if opens or heading in _SECTIONS:
             if self.group is not None:
                 raise InputError("a group needs a line of causes and then a line of effects.")
             self.section = heading if heading in _SECTIONS else None
@@ -57,6 +68,14 @@ class _Parser:
         else:
             edges = self.forbidden if self.section.startswith("forbid") else self.required
             edges += self._group(words) if "group" in self.section else [_edge(words, line)]
+
+    def _delimited(self, line: str) -> list[str]:
+        """Names may hold spaces, but a tier's number is parted from the first by one."""
+        names = split_names(re.sub(r"\s(//|# ).*", "", line), self.delimiter or "")
+        if self.section == "addtemporal":
+            number, *rest = names[0].split(maxsplit=1) or [""]
+            names[:1] = [number, *(name.strip('"') for name in rest)]
+        return [name for name in names if name]
 
     def _read_tier(self, words: list[str], line: str) -> None:
         match = _TIER.fullmatch(words[0])
@@ -90,7 +109,7 @@ def _words(line: str) -> list[str]:
 
 
 def _edge(words: list[str], line: str) -> NamedEdge:
-    ends = split_arrow(" ".join(words))
+    ends = split_arrow(re.sub(r"[“”]", '"', re.sub(r"\s(//|#(\s|$)).*", "", line)).rstrip(" ,;"))
     if len(ends) == 1:
         ends = words
     if len(ends) != 2 or not all(ends):

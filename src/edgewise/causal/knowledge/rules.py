@@ -28,6 +28,7 @@ class Rules:
         self._table = table
         self._lags = lags
         self._partner = {twin.column.name: twin.partner for twin in table.twins}
+        self._partner |= _categories_of_indicators(table)
         self._spelt = _spellings(knowledge, table, lags)
         self._tier = self._tiers()
         self._forbidden = self._expanded(knowledge.forbidden)
@@ -130,6 +131,16 @@ class Rules:
             raise InputError(f"The required edges form a cycle: {path}.")
 
 
+def _categories_of_indicators(table: Table) -> dict[str, str]:
+    """What is said of a one-hot column holds for the category that it became a part of."""
+    names = set(table.names)
+    return {
+        name: table.derived[name].sources[0]
+        for name, reason in table.left_out.items()
+        if reason.startswith("indicator") and table.derived[name].sources[0] in names
+    }
+
+
 def _numbered(edges: Iterable[NamedEdge], node: dict[str, int]) -> set[Edge]:
     return {(node[cause], node[effect]) for cause, effect in edges}
 
@@ -157,7 +168,8 @@ def _spellings(knowledge: Knowledge, table: Table, lags: int) -> dict[str, list[
             spelt[text] = [name for name in present if pattern.fullmatch(name)]
         else:
             matches = loose[_loosely(text)]
-            spelt[text] = matches if len(matches) == 1 else []
+            options = [name for name in present if name.startswith(f"{text}=")]
+            spelt[text] = matches if len(matches) == 1 else options
     unknown = [text for text, names in spelt.items() if not names]
     if unknown:
         others = f" Also unknown: {listed(map(repr, unknown[1:]), 10)}." if unknown[1:] else ""

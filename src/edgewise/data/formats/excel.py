@@ -8,6 +8,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from edgewise.arrays import Array
 from edgewise.data.formats.files import reading
+from edgewise.data.formats.ods import is_open_document, merged_ranges
 from edgewise.data.grid import Grid, cells_of
 from edgewise.data.limits import check_fits
 from edgewise.data.numbers import spelt
@@ -72,7 +73,10 @@ def read_sheet(path: Path, name: str | None) -> tuple[list[list[Any]], list[Corn
         every = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         visible = [each.name for each in every if each.visible == SheetVisibleEnum.Visible]
         names = [resolve_name(name, book.sheet_names, "sheet")] if name else visible
-        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=True) for title in names}
+        is_ods = is_open_document(path)
+        sheets = {
+            title: book.get_sheet_by_name(title, load_merged_cells=not is_ods) for title in names
+        }
         sizes = {title: sheet.height * sheet.width for title, sheet in sheets.items()}
         chosen = max(sizes, key=sizes.__getitem__)
         rivals = [title for title in names if 4 * sizes[title] > sizes[chosen]]
@@ -85,7 +89,9 @@ def read_sheet(path: Path, name: str | None) -> tuple[list[list[Any]], list[Corn
         check_fits(_BYTES_PER_CELL * bottom * right, path.name)
         left = (sheets[chosen].start or (0, 0))[1]
         rows = [row[left:] for row in sheets[chosen].to_python(skip_empty_area=False)]
-        ranges = sheets[chosen].merged_cell_ranges or []
+        ranges = list(
+            merged_ranges(path, chosen) if is_ods else sheets[chosen].merged_cell_ranges or ()
+        )
     merged = [((a, b - left), (c, d - left)) for (a, b), (c, d) in ranges if b >= left]
     which = "largest" if len(visible) == len(every) else "largest visible"
     message = f"The {which} sheet of {path.name} was read: {chosen!r}. --sheet chooses another."

@@ -10,6 +10,7 @@ from edgewise.data.grid import Grid
 from edgewise.data.layer import Layer
 from edgewise.data.options import ReadOptions
 from edgewise.messages import InputError
+from edgewise.runtime.files import user_path
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PLINK_SETS = ((".bed", ".bim", ".fam"), (".pgen", ".pvar", ".psam"))
@@ -17,12 +18,12 @@ _UNREAD = (".rds", ".rdata", ".rda", ".zip", ".pkl", ".pickle", ".json", ".npy",
 
 
 def path_of(source: object) -> Path | None:
-    return Path(source).expanduser() if isinstance(source, str | PathLike) else None
+    return user_path(source) if isinstance(source, str | PathLike) else None
 
 
 def files_of(path: str | PathLike[str]) -> list[Path]:
     """The files that are read for this path: itself, or the three of a PLINK set."""
-    given = Path(path).expanduser()
+    given = user_path(path)
     for suffixes in _PLINK_SETS:
         named = given.suffix in suffixes
         stem = str(given).removesuffix(given.suffix) if named else str(given)

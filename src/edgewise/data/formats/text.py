@@ -8,6 +8,7 @@ from pathlib import Path
 from edgewise.data.formats.files import COMPRESSIONS, reading
 from edgewise.data.limits import check_fits
 from edgewise.messages import InputError
+from edgewise.runtime.files import user_path
 
 # Given every encoding to choose from, the library takes Western European files for Windows-1250.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -18,7 +19,7 @@ _GROWTH = 3
 
 def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
     """A small text file, compressed or not, with plain line ends."""
-    content, _ = read_utf8(Path(path).expanduser(), encoding)
+    content, _ = read_utf8(user_path(path), encoding)
     text = unicodedata.normalize("NFC", content.decode())
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

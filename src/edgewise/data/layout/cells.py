@@ -12,11 +12,12 @@ from edgewise.data.formats.sources import WORKBOOKS
 from edgewise.data.formats.text import read_text
 from edgewise.data.grid import column_names
 from edgewise.messages import InputError
+from edgewise.runtime.files import user_path
 
 
 def read_cells(path: str | PathLike[str], *, header: bool = True) -> pd.DataFrame:
     """Every cell as stripped text, with "" for an empty one. The index holds line numbers."""
-    file = Path(path).expanduser()
+    file = user_path(path)
     rows = {line: row for line, row in _rows(file) if not is_blank(row)}
     if not rows:
         raise InputError(f"{file.name} is empty.")

@@ -138,9 +138,9 @@ def _summarises(
 ) -> bool:
     """Whether one statistic of these rows gives the row, to the digits that it shows."""
     chances = np.ones(7 if ranks else 3)
-    for values in (values for values in columns if values[row] == values[row]):
+    for values in (values for values in columns if abs(values[row]) < 1e100):
         value, part = float(values[row]), values[of]
-        part = part[part == part]
+        part = part[np.abs(part) < 1e100]
         if len(part) < 2 or not (spread := part.std(ddof=1)):
             continue
         if chances.min() == 1 and (np.abs(np.diff(part[:50])) == 1).all():

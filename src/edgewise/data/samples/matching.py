@@ -10,6 +10,7 @@ import pandas as pd
 
 from edgewise.arrays import Ints
 from edgewise.data.formats.sources import path_of
+from edgewise.data.formulas import restore
 from edgewise.data.layout.cells import read_cells
 from edgewise.data.layout.orientation import FIRST, NAMED, Reading
 from edgewise.data.numbers import MARKS, spelt
@@ -27,7 +28,7 @@ def align(samples: Sequence[pd.Index]) -> tuple[pd.Index, list[Ints]]:
 
 def loose_key(text: str) -> str:
     """Equal for an ID and what a spreadsheet or R makes of it: 1 for 001, X1.a for 1-a."""
-    return _PADDING.sub("", text.casefold()).translate(_JOINERS)
+    return _PADDING.sub("", (restore(text) if "'" in text else text).casefold()).translate(_JOINERS)
 
 
 @dataclass(frozen=True)

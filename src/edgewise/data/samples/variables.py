@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise.arrays import Array, Bools, Ints
+from edgewise.data.formulas import restore
 from edgewise.data.layer import MISSING_CALL, Layer, Matrix
 from edgewise.data.samples.chromosomes import human
 from edgewise.messages import InputError, Note, listed
@@ -67,14 +68,18 @@ def conform(layer: Layer, variables: pd.DataFrame) -> Layer:
 
 
 def _locate(layer: Layer, names: "pd.Index[Any]") -> Ints:
-    """Where each name is, if need be in another case, or -1."""
+    """Where each name is, if need be in another case or with the apostrophe of a result, or -1."""
     found = layer.variables.index.get_indexer(names)
     if (found >= 0).all():
         return found
-    folded = pd.Series(range(len(layer.variables)), layer.variables.index.str.lower())
+    folded = pd.Series(range(len(layer.variables)), layer.variables.index.map(_loosely))
     folded = folded[~folded.index.duplicated(keep=False)]
-    loose = np.append(folded, -1)[folded.index.get_indexer(names.str.lower())]
+    loose = np.append(folded, -1)[folded.index.get_indexer(names.map(_loosely))]
     return np.where((found < 0) & ~np.isin(loose, found), loose, found)
+
+
+def _loosely(name: str) -> str:
+    return restore(name).lower()
 
 
 def _by_site(ours: pd.DataFrame, wanted: pd.DataFrame) -> Ints:

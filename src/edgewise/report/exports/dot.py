@@ -28,8 +28,8 @@ _TOKEN = re.compile(
 )
 _SHAPES: dict[Mark, str] = {"tail": "none", "arrow": "normal", "circle": "odot"}
 _MARKS = {shape: mark for mark, shape in _SHAPES.items()}
-# A backslash cannot be quoted, and dagitty keeps the name "graph" for its own settings.
-_escape = escaper(r"\\|\Ag(?=raph\Z)")
+# A backslash cannot be quoted, and dagitty keeps "graph" and "node" for its own settings.
+_escape = escaper(r"\\|\A(g(?=raph\Z)|n(?=ode\Z))")
 
 
 def quoted(name: str) -> str:

@@ -5,12 +5,12 @@ from os import PathLike
 
 import pandas as pd
 
+from edgewise.data.formulas import restore
 from edgewise.data.layout.cells import read_cells
 from edgewise.messages import InputError, listed
 from edgewise.report.exports import adjacency
 from edgewise.report.exports.parsed import ParsedGraph
 from edgewise.report.kinds import KINDS
-from edgewise.report.spreadsheet import restore
 
 _ENDS = (
     ("source", "target"),

@@ -6,9 +6,9 @@ from math import isqrt
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
-from edgewise.arrays import Ints
+from edgewise.arrays import Floats, Ints
 from edgewise.layers.problem import Penalties, Problem, TooLargeError
 from edgewise.layers.solvers.newton.part import Entries, Part, Plan
 
@@ -98,13 +98,15 @@ def clustered(members: Ints, pairs: Entries, links: Entries, width: int, most_in
 def _clusters(size: int, first: Ints, second: Ints, count: int, loads: Ints | None = None) -> Ints:
     if count < 2:
         return np.zeros(size, np.int64)
-    import pymetis
-
     apart = first != second
     graph = sp.csr_array(
         (np.ones(apart.sum(), np.int64), (first[apart], second[apart])), (size, size)
     )
     graph = graph + graph.T
+    try:
+        import pymetis
+    except ImportError:  # It has no wheel for Windows or ARM Linux.
+        return _banded(graph, count, np.ones(size) if loads is None else loads + 1.0)
     found = pymetis.part_graph(
         count,
         pymetis.CSRAdjacency(graph.indptr, graph.indices),
@@ -114,6 +116,14 @@ def _clusters(size: int, first: Ints, second: Ints, count: int, loads: Ints | No
         options=pymetis.Options(seed=0),
     )
     return np.asarray(found.vertex_part, np.int64)
+
+
+def _banded(graph: sp.csr_array, count: int, loads: Floats) -> Ints:
+    """Equal loads along the Cuthill–McKee order, which keeps neighbours near each other."""
+    order = reverse_cuthill_mckee(graph, symmetric_mode=True)
+    cluster = np.empty(len(order), np.int64)
+    cluster[order] = (np.cumsum(loads[order]) - loads[order]) * count // loads.sum()
+    return cluster
 
 
 def _packed(component: Ints) -> Ints:
