@@ -35,4 +35,4 @@ def merged_ranges(path: Path, sheet: str) -> Iterator[tuple[tuple[int, int], tup
 
 
 def _count(element: ElementTree.Element, what: str) -> int:
-    return int(element.get(f"{_TABLE}number-{what}", 1))
+    return max(int(element.get(f"{_TABLE}number-{what}", 1)), 1)
