@@ -34,7 +34,9 @@ class WorkbookSheet:
         rows = self.rows
         kept = [at for at in range(first, len(rows) - footer) if set(rows[at]) - {"", " "}]
         cells = np.array(rows, dtype=object)
-        filled = [_fill(cells, *corners) for corners in self.merged if corners[0][0] >= first]
+        # From the last, since pandas writes OpenDocument spans that reach over the later ones.
+        ranges = sorted(self.merged, reverse=True)
+        filled = [_fill(cells, *corners) for corners in ranges if corners[0][0] >= first]
         cells = cells[kept]
         cells[cells == ""] = None
         message = f"Each merged cell of {self.origin} gave its value to all that it covers."
@@ -58,7 +60,7 @@ def _fill(cells: Array, first: tuple[int, int], last: tuple[int, int]) -> bool:
     block = cells[first[0] : last[0] + 1, first[1] : last[1] + 1]
     if not block.size or block.shape[1] == cells.shape[1] > 1:
         return False
-    block[:] = block[0, 0]
+    block[block == ""] = block[0, 0]
     return True
 
 
