@@ -57,6 +57,11 @@ def test_the_command_refuses_a_file_that_it_must_not_or_cannot_write(
     assert message in capsys.readouterr().err
 
 
+def test_saving_never_overwrites_the_input(folder):
+    with pytest.raises(ew.InputError, match="is an input"):
+        ew.load("out").effect("x", "y").save("data.csv")
+
+
 def test_the_figures_show_the_estimates_and_keep_names_as_text():
     frame = confounded().assign(y=lambda f: f["y"] > 0)
     effect = asked(frame.assign(x=np.where(frame["x"], r"$\drug$", "placebo")))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from edgewise.api.tables import recorded_options
@@ -13,18 +13,23 @@ from edgewise.causal.effects.variables import Variables
 from edgewise.causal.lags import split_lag
 from edgewise.data.table import Table
 from edgewise.messages import InputError
+from edgewise.report.outputs import check_output
 from edgewise.report.spreadsheet import write_csv
 from edgewise.result import Result
 from edgewise.runtime.executor import Runtime
-from edgewise.runtime.files import replacing, user_path
+from edgewise.runtime.files import replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
+@dataclass(frozen=True, repr=False, eq=False)
 class Effect(Answer):
     """What setting the cause does to the outcome. docs/effects.md describes every part."""
+
+    # How the graph was made, as in `Network.run`.
+    run: dict[str, Any] = field(default_factory=dict)
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """A forest plot of the adjusted and the crude estimates."""
@@ -51,7 +56,7 @@ class Effect(Answer):
             frame.insert(0, "outcome", self.outcome)
             frame.insert(0, "cause", self.cause)
             frame = frame.assign(estimand=self.estimand, horizon=self.horizon)
-        with replacing(user_path(path)) as scratch:
+        with replacing(check_output(path, self.run)) as scratch:
             write_csv(frame, scratch)
 
 
@@ -79,7 +84,7 @@ def find_effect(
     with Runtime() as runtime:
         if result.details.get("targets") and adjust is None:
             result = _around_both(result, table, question, runtime)
-        return Effect(**vars(estimate_effect(result, table, question, runtime)))
+        return Effect(**vars(estimate_effect(result, table, question, runtime)), run=result.run)
 
 
 def _around_both(result: Result, table: Table, question: Question, runtime: Runtime) -> Result:

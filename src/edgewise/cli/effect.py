@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 import edgewise
-from edgewise.cli.flags import require_new_output
 from edgewise.cli.terminal import say
 from edgewise.messages import InputError
 
@@ -50,12 +49,13 @@ def effect(
         curve: Draw the dose-response curve in this PDF, SVG or PNG file, or write it as CSV.
     """
     from edgewise.report.folder import open_result
+    from edgewise.report.outputs import check_output
 
     result = open_result(folder)[0]
-    inputs = [data, *(file["path"] for file in result.run.get("inputs", ()))]
+    inputs = [data]
     for path, endings in ((output, (".csv",)), (plot, _PICTURES), (curve, (*_PICTURES, ".csv"))):
         if path:
-            require_new_output(path, inputs, folder)
+            check_output(path, result.run, inputs)
             inputs.append(path)
             if path.suffix.lower() not in endings:
                 raise InputError(f"{path} must end in {' or '.join(endings)}.")
@@ -82,8 +82,8 @@ def effect(
 def _write(draw: "Callable[[], Figure]", path: Path) -> None:
     import matplotlib
 
-    from edgewise.runtime.files import replacing
+    from edgewise.runtime.files import replacing, user_path
 
     matplotlib.use("agg")
-    with replacing(path) as scratch:
+    with replacing(user_path(path)) as scratch:
         draw().savefig(scratch, format=path.suffix[1:].lower(), dpi=300)
