@@ -44,8 +44,8 @@ def test_the_command_prints_plain_numbers_or_json_and_writes_files(folder, capsy
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("-o data.csv", "own files"),
-        ("-o out/edges.csv", "own files"),
+        ("-o data.csv", "Choose another name"),
+        ("-o out/edges.csv", "Choose another name"),
         ("--plot forest.doc", "must end in"),
         ("--curve curve.png", "has no curve"),
     ],
