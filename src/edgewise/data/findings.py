@@ -14,6 +14,13 @@ class Findings:
         self._found = defaultdict(list)
         # Each missing-value code that was found, with the greatest answer beside it.
         self.codes: dict[float, float] = {}
+        # The same for each column in which a value only may be a code.
+        self.suspects: defaultdict[float, list[float]] = defaultdict(list)
+
+    def known_codes(self) -> dict[float, float]:
+        """The codes that were found, and the values that too many columns suspect for chance."""
+        shared = {code: max(tops) for code, tops in self.suspects.items() if len(tops) >= 3}
+        return shared | self.codes
 
     def add(self, kind: str, template: str, *names: str, shown: str = "") -> None:
         """The template's {} will list every finding that has it, as `shown` or else by name."""

@@ -31,7 +31,10 @@ _PLACE = re.compile(rf"({_PLACES}){_NUMBERING}", re.IGNORECASE)
 _CODE = re.compile(
     r"(.*[\W_])?(icd|cpt|drg|snomed|atc|naics|isco|fips|nace)([\W_]?\d.*|[\W_].*)?"
     r"|.*[\W_](code|batch|plate|type)|(?-i:.*[a-z](Code|Batch|Plate|Type))"
-    r"|((primary|main|principal|admission|discharge)[\W_]?)?(diag(nosis)?|dx)[\W_]?\d?"
+    r"|((primary|main|principal|admission|discharge)[\W_]?)?(diag(nosis)?|dx|procedure)"
+    r"[\W_]?(\d|primary|main|principal|secondary)?|cause[\W_]?of[\W_]?death"
+    r"|(site|cent(er|re)|clinic|hospital|ward|lab|run|group)[\W_]?(num|number|no\.?|nr)"
+    r"|(seq(uencing)?|extraction|library)[\W_]?(run|lane|pool|round)|nationality|department"
     r"|(batch|plate|lane|chip|flowcell|zip|post(al)?|region|county|country|province|district|race"
     rf"|ethnicity|religion|occupation|industry|marital([\W_]?status)?){_NUMBERING}",
     re.IGNORECASE,

@@ -24,7 +24,9 @@ _COMMA = re.compile(r"[+-]?(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+),\d+(?:[eE][+-]?\d
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d+)?")
 _POINTS = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3}){2,}")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_WITH_UNIT = re.compile(r"([$€£¥]?) ?([+-]?\d(?:[\d., ']*\d)?) ?([%€£$°]\w?|[^\W\d_][^\d]{0,9}|)")
+_WITH_UNIT = re.compile(
+    r"([$€£¥]?) ?([<>≤≥]?[+-]?\d(?:[\d., ']*\d)?) ?([%€£$°]\w?|[^\W\d_][^\d]{0,9}|)"
+)
 _LIMIT = re.compile(
     r"(?:[<>]=?|[≤≥]|(?:less|more|greater) than|under|over|below|above) ?(.*\d)"
     r"|(.*\d) ?(?:\+|(?:or|and) (?:more|less|fewer|over|under|older|above|below|higher))",
@@ -35,6 +37,7 @@ _UNDETECTED = re.compile(
     r"|not detected|undetect(ed|able)|non-?detect",
     re.IGNORECASE,
 )
+_DEBIT = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 _OPTION_CODES = re.compile(r"\d\d?(, ?\d\d?)*")
 
 
@@ -117,6 +120,12 @@ def at_limit(text: str) -> str:
     """The limit in a text such as <0.5 or 90+. Any other text stays as it is."""
     match = _LIMIT.fullmatch(text)
     return (match[1] or match[2]) if match else text
+
+
+def with_minus(text: str) -> str:
+    """-5 for an accountant's (5) or 5-. Any other text stays as it is."""
+    match = _DEBIT.fullmatch(text)
+    return f"-{match[1] or match[2]}" if match else text
 
 
 def is_undetected(text: str) -> bool:

@@ -68,6 +68,11 @@ def test_bmi_goes_unless_it_is_needed():
     assert not sources(frame, options=ReadOptions(skip_checks="derived"))
 
 
+def test_a_product_with_a_small_count():
+    frame = clinic().assign(packs=np.arange(400) % 4 + 1, paid=lambda f: f.packs * f.crp)
+    assert sources(frame) == {"paid": ("crp", "packs")}
+
+
 def test_needed_bands_stay_beside_their_number():
     table = read_table(clinic().assign(old=lambda f: f.age >= 65), keep=["old"])
     assert {"old", "age"} < set(table.names)

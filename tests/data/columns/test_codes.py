@@ -163,3 +163,14 @@ def test_value_labels(tmp_path, write, name):
     assert column(table, "q2").levels[0] == "Never"
     assert table.labels == {"pain": "Pain today"}
     assert "q1, smoke" in said(table.notes, "missing-label")
+
+
+def test_a_scale_with_unused_answers_follows_the_other_columns():
+    clean = survey().assign(q2=lambda f: f.q2.replace(3, 4), q3=lambda f: f.q3.clip(2))
+    pairs = {name: spoilt(clean[name], [7, 9], seed=at) for at, name in enumerate(clean)}
+    assert_reads_as(*({name: pair[side] for name, pair in pairs.items()} for side in (0, 1)))
+
+
+def test_minus_one_below_the_counts_of_several_columns():
+    pairs = {name: spoilt(RNG.poisson(2, ROWS), [-1], seed=at) for at, name in enumerate("abc")}
+    assert_reads_as(*({name: pair[side] for name, pair in pairs.items()} for side in (0, 1)))

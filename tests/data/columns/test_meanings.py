@@ -111,6 +111,7 @@ def test_a_tick_or_a_blank(tick):
         ("1234", ",", ","),
         ("1234", ",", ";"),
         ("1234", ";", ","),
+        ("1234", " ", ","),
         (["tea", "oat milk", "ale"], ", ", ","),
     ],
 )
@@ -186,3 +187,24 @@ def test_correlations_in_place_of_rows_are_refused(tmp_path, measure, half):
     for source in (square, tmp_path / "t.csv"):
         with pytest.raises(InputError, match="correlation or covariance matrix"):
             read_table(source)
+
+
+@pytest.mark.parametrize("form", ["({})", "{}-"])
+def test_an_accountants_negatives(form):
+    values = cohort().change.tolist()
+    assert contents(read([form.format(-x) if x < 0 else x for x in values])) == contents(
+        read(values)
+    )
+
+
+def test_irregular_numbers_under_any_name_are_levels():
+    frame = pd.DataFrame({"why": RNG.choice([250, 272.4, 311, 401.9, 428, 486, 530.81], 400)})
+    frame["dose"] = RNG.choice([0, 25, 50, 100, 200, 400, 800], 400)
+    assert [each.kind for each in read_table(frame).columns] == ["continuous", "categorical"]
+
+
+def test_a_row_without_a_tick_counts(tmp_path):
+    ticks = pd.DataFrame(RNG.choice(["x", ""], (ROWS, 2)), columns=["tea", "ale"])
+    ticks.iloc[[0, -1]] = "x"
+    ticks.to_csv(tmp_path / "t.csv", index=False)
+    assert contents(read_table(tmp_path / "t.csv")) == contents(read_table((ticks == "x") * 1))

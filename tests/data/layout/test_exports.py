@@ -46,6 +46,7 @@ def saved(tmp_path):
     "extra",
     [
         [["How old?", "Which sport?", "What pay?", "Do you smoke?", "By how much?", "How often?"]],
+        [["", "", "$", "", "", ""]],
         [["years", "", "EUR", "", "%", "per year"]],
         [["float", "text", "float", "text", "float", "int"], ["a", "-", "EUR", "-", "kg", "n"]],
         [list(FRAME), [f'{{"ImportId":"QID{k}"}}' for k in range(6)]],
@@ -252,3 +253,17 @@ def test_plinks_raw_file_and_phenotypes(saved):
     traits = front.assign(ill=[0, 1, 2] * 10, count=np.arange(30) % 4, mass=[-9, *GENES.APX[1:]])
     found = as_frame(read_layer("traits", saved(traits, "t.txt", sep=" ", index=False)))
     assert found.isna().sum().to_dict() == {"ill": 10, "count": 0, "mass": 1}
+
+
+def test_letters_before_their_names_and_a_remark(saved):
+    letters = CALLS.fillna(3).map(lambda call: "AHB-"[int(call)]).T
+    path = saved(letters.assign(marker=letters.index, Remarks="checked"), index=False)
+    assert_holds(read_layer("snps", path), CALLS)
+
+
+def test_counts_with_points_between_the_thousands_are_not_guessed_at(saved):
+    counts = (GENES * 200).round().map(lambda count: f"{count:,.0f}".replace(",", "."))
+    path = saved(counts, "counts.tsv", sep="\t")
+    with pytest.raises(InputError, match="--decimal"):
+        read_layer("genes", path)
+    assert_holds(read_layer("genes", path, ReadOptions(decimal=",")), (GENES * 200).round())

@@ -73,3 +73,9 @@ def test_redcap_spreads_a_form_over_the_instances_of_another():
     table = read_table(pd.concat([base, labs]).sort_values("study_no", kind="stable"))
     assert contents(table) == {"age": base.age[WHO].tolist(), "crp": labs.crp.tolist()}
     assert table.cluster == "study_no"
+
+
+def test_one_slip_does_not_hide_the_copies():
+    joined = pd.concat([cohort().assign(patient_id=np.arange(120))] * 3, ignore_index=True)
+    joined.loc[0, "smoker"] = "yse"
+    assert read_table(joined).rows == 121

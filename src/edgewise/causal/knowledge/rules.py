@@ -183,4 +183,4 @@ def _spellings(knowledge: Knowledge, table: Table, lags: int) -> dict[str, list[
 
 def _loosely(name: str) -> str:
     """Tetrad writes a period for a space in a name."""
-    return name.strip().casefold().replace(" ", ".")
+    return ".".join(name.casefold().split())

@@ -121,13 +121,13 @@ def _checked(columns: Mapping[str, Floats]) -> Product | None:
     errors = np.abs(powers @ logs - np.median(powers @ logs))
     own = (np.abs(powers) * steps)[:, None] * 0.55 / np.abs(values) + np.sqrt(ARITHMETIC)
     allowed = own.sum(axis=0)
-    exact = errors <= allowed
-    # Coarse values allow so much that any close relation would pass.
-    if exact.mean() < _LEAST_EXACT or np.median(allowed) > 0.5 * (np.abs(powers) * spreads).min():
-        return None
-    names = list(columns)
     # A result that was computed from the others as they stand is off only by its own rounding.
     alone = (errors <= own).mean(axis=1) >= _LEAST_EXACT
+    tightest = np.median(own[alone] if alone.any() else allowed[None], axis=1).min()
+    # Coarse values allow so much that any close relation would pass.
+    if (errors <= allowed).mean() < _LEAST_EXACT or tightest > 0.5 * (abs(powers) * spreads).min():
+        return None
+    names = list(columns)
     tightness = np.where(alone, -np.round(2 * np.log(np.median(own, axis=1))), -np.inf)
 
     def likeness(at: int) -> tuple[object, ...]:

@@ -125,10 +125,12 @@ class _Search:
         totals = self.gone & self.found.weights.keys()
         self.gone -= totals
         numbers = self._numbers()
-        measured = {name: v for name, v in numbers.items() if not self.columns[name].levels}
+        measured = {name: v for name, v in numbers.items() if len(self.columns[name].levels) != 2}
         for product in chain(find_switched(numbers), find_products(measured, self.gone)):
             names = [name for name in product.powers if name not in totals]
-            if names and self.gone.isdisjoint(product.powers):
+            if any(not self.columns[n].levels for n in names) and self.gone.isdisjoint(
+                product.powers
+            ):
                 aside = self._choice(names, names[0])
                 self._set_aside(aside, product.powers, f"product: {product.solved_for(aside)}")
 

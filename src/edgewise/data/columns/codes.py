@@ -43,7 +43,7 @@ def find_codes(values: Array, known: Mapping[float, float]) -> Codes:
         real = ~np.isin(distinct, list(codes.missing))
         side(distinct[real], counts[real], known, codes)
     codes.doubtful -= codes.missing
-    codes.top = distinct[~np.isin(distinct, list(codes.missing))][-1]
+    codes.top = distinct[~np.isin(distinct, [*codes.missing, *codes.doubtful])].max(initial=0)
     # One far value is no evidence of a code, unless it keeps company with codes.
     if len(codes.missing) == 1 and codes.missing.isdisjoint(known):
         (code,) = codes.missing
@@ -120,7 +120,8 @@ def _negative_codes(
     past = apart[-1] if apart else 0
     # Below 0, a real tail thins out. Small codes, as -1 beside -3 or -9, go with the others.
     small = [code for code in (*negatives[:past], *codes.missing) if -10 < code < 0]
-    if familiar or (small and past >= count - 2 and (answers[-1] > 1 or max(small) > -7)):
+    heaped = count == 1 and len(answers) > 5 and counts[0] > 3 * counts[1] + 5
+    if familiar or heaped or (small and past >= count - 2 and (answers[-1] > 1 or max(small) > -7)):
         past = count
     codes.missing.update(negatives[:past].tolist())
     if past < count <= 2 and counts[0] >= 5 and len(answers) > 3:
@@ -130,15 +131,21 @@ def _negative_codes(
 def _high_codes(distinct: Floats, counts: Ints, known: Mapping[float, float], codes: Codes) -> None:
     for first in range(max(len(distinct) - _run(distinct[::-1], HIGH_CODES), 2), len(distinct)):
         answers, suspects = distinct[:first], distinct[first:].tolist()
-        places = (distinct[first:] - answers[-1]) / np.diff(answers[-10:]).mean()
+        steps = np.diff(answers[-10:])
+        places = (distinct[first:] - answers[-1]) / (
+            steps.mean() if len(steps) > 8 else steps.min()
+        )
         empty, chance = places[0] - 1, _chance(places, counts[first:].sum())
-        if empty < 0.5 or (suspects[0] < 10 and not _is_short_scale(answers[answers != -1])):
-            continue
         familiar = known.keys() >= set(suspects)
+        # A scale may have answers that nobody gave.
+        fits = familiar and answers[-1] <= max(known[code] for code in suspects)
+        scale = _is_short_scale(answers[answers != -1]) or (fits and not (answers % 1).any())
+        if empty < 0.5 or (suspects[0] < 10 and not scale):
+            continue
         if suspects[0] < 10:
             # Days of the week can skip 6, and a count can skip to 8.
             usual = suspects[-1] == 9 or empty > 1 or suspects == [7, 8] or bool(codes.missing)
-            likely = familiar and answers[-1] <= max(known[code] for code in suspects)
+            likely = fits
         else:
             usual = empty >= 3 and len(answers) > 5
             likely = familiar and empty >= 5 and len(answers) > 5

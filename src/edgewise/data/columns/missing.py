@@ -67,6 +67,7 @@ def without_codes(
             "kept; --missing COLUMN=VALUE reads it as missing."
         )
         findings.add("possible-code", template, name)
+        findings.suspects[code].append(codes.top)
     return _blanked(values, list(codes.missing - spared))
 
 

@@ -32,16 +32,17 @@ from edgewise.data.numbers import (
     is_undetected,
     parse_numbers,
     tidy,
+    with_minus,
     without_unit,
 )
-from edgewise.data.refusals import is_refusal
+from edgewise.data.refusals import is_refusal, plain_words
 from edgewise.data.table import Column
 from edgewise.messages import InputError
 
 MOST_LEVELS = 200
 
 _GLIMPSE = 1000
-_MOST_GROUPS = 60
+_MOST_GROUPS, _MOST_IRREGULAR = 60, 20
 # Beside one of these, "Refused" or "Declined" is what happened.
 _OUTCOME = re.compile(r"accept|approv|grant|consent|complet|improv|increas|stable", re.IGNORECASE)
 _WORDED_END = re.compile(r"\(?(\d\d?)\)? ?[-=.:) ] ?[^\W\d]\D*|[^\W\d]\D* \(?(\d\d?)\)?")
@@ -126,6 +127,8 @@ class ColumnReader:
         many = len(given) > rules.options.max_levels or rules.kind == "continuous"
         if many and rules.kind in (None, "continuous"):
             given = without_unit(given) or given
+            if any(text[-1] in ")-" for text in worded) and len(worded) < len(given):
+                given = list(map(with_minus, given))
         try:
             values = parse_numbers(given, self.grid.decimal)
             if np.isnan(values).any() and rules.kind in (None, "continuous"):
@@ -171,7 +174,9 @@ class ColumnReader:
         labelling = headings.is_sample_name(self.name) or headings.is_code_name(self.name)
         if rules.kind == "continuous" or (measured and not rules.kind and not labelling):
             advice = "Correct it, or give --missing VALUE if it marks a gap."
-            if rules.kind is None:
+            if any(plain_words(texts[at]) in ("nd", "n d") for at in np.flatnonzero(strays)):
+                advice = "If it means not detected, write <LOD. If not done, give --missing ND."
+            elif rules.kind is None:
                 advice += " If the column holds categories, give --categorical COLUMN."
             raise self._error(words, codes[strays].tolist(), f"is not a number. {advice}")
 
@@ -183,10 +188,10 @@ class ColumnReader:
 
     def _note_refusals(self, refused: set[str]) -> None:
         for label in refused:
-            template = (
-                f"{label!r} was read as missing in {{}}. --not-missing COLUMN=VALUE keeps it."
+            template = "Read as missing, as no answer: {}. --not-missing COLUMN=VALUE keeps one."
+            self.findings.add(
+                "missing-word", template, self.name, shown=f"{label!r} in {self.name}"
             )
-            self.findings.add("missing-word", template, self.name)
 
     def _error(self, words: Words, codes: list[int], fault: str) -> InputError:
         row = int(np.isin(words.codes, codes).argmax())
@@ -200,10 +205,11 @@ class ColumnReader:
             distinct = np.unique(values[values == values]).tolist()
             self._check_declared(len(distinct))
             return from_numbers(name, values, distinct)
-        most = 1 if rules.kind else max(rules.options.max_levels, 1)
+        most = max(rules.options.max_levels, 1)
         if not rules.kind and (coded := self._as_codes(values)):
             return coded
-        if (few := few_values(values, most)) is not None and not rules.kind:
+        few = None if rules.kind else few_values(values, max(most, _MOST_IRREGULAR))
+        if few is not None and (len(few) <= most or _are_irregular(few, len(values))):
             amounts = not (headings.is_id_name(name) or self.grid.is_categorical(self.at))
             return replace(from_numbers(name, values, few), numbered=amounts)
         if not (rules.kind or rules.kept) and (labelling := self._as_labels(values)):
@@ -324,3 +330,12 @@ class ColumnReader:
 
 def _too_many(levels: int, rows: int | np.integer) -> bool:
     return bool(levels > MOST_LEVELS or (levels > 20 and 4 * levels > rows))
+
+
+def _are_irregular(distinct: list[float], rows: int) -> bool:
+    """A few large numbers of many digits, such as 272.4 and 486, that no scale or design has."""
+    if rows < 20 * len(distinct) or len(distinct) < 4 or np.median(distinct) < 100:
+        return False
+    steps = np.diff(distinct)
+    unround = np.mean([value % 5 != 0 for value in distinct])
+    return bool(unround > 0.5 and np.median(steps) > 10 and np.ptp(steps) > np.median(steps))

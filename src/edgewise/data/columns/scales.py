@@ -8,6 +8,7 @@ from itertools import pairwise
 from edgewise.data.numbers import parse_number, tidy
 from edgewise.data.refusals import plain_words
 
+_TIMES = r"(a few|several|[2-9][\w ]*) times (a|per)"
 # Each scale lists its steps from the lowest. A step is a pattern for all its wordings.
 _SCALES = [
     [re.compile(step) for step in scale.split(" < ")]
@@ -19,11 +20,11 @@ _SCALES = [
         " < very (often|frequently) < usually|mostly|most of the time < (almost|nearly) always"
         " < always|all (of )?the time|constantly",
         "never|not at all < rarely|less often < yearly|annually|once a year"
-        " < (a few|several) times a year < less than (monthly|once a month)|monthly or less"
-        " < monthly|once a month < (a few|several) times a month < less than (weekly|once a week)"
-        " < weekly|once a week < (a few|several) times a week|several days"
+        f" < {_TIMES} year < less than (monthly|once a month)|monthly or less"
+        f" < monthly|once a month < {_TIMES} month < less than (weekly|once a week)"
+        f" < weekly|once a week < {_TIMES} week|several days"
         " < most days|more than half (of )?the days < (nearly|almost) (every day|daily)"
-        " < daily( or almost daily)?|every ?day|once a day < (a few|several) times a day",
+        f" < daily( or almost daily)?|every ?day|once a day < {_TIMES} day",
         "terrible|awful < very (poor|bad) < poor|bad < below average < fair < average|ok(ay)?"
         "|acceptable|adequate|satisfactory|neutral < above average < good < very good < great"
         " < excellent < outstanding",

@@ -44,8 +44,8 @@ def typed_table(
         return table, findings
 
     table, findings = read({})
-    if findings.codes:  # One column's codes are evidence for the others.
-        table, findings = read(findings.codes)
+    if known := findings.known_codes():  # One column's codes are evidence for the others.
+        table, findings = read(known)
     table.labels = dict(grid.labels)
     _leave_out_counters(table, rules)
     return table, findings

@@ -60,7 +60,9 @@ def with_options_apart(grid: Grid, declared: set[str]) -> Grid:
 def _options(grid: Grid, at: int) -> dict[str, Any] | None:
     glimpse = grid.glimpse(at)
     text = "".join(glimpse.labels) if isinstance(glimpse, Words) else ""
-    separator = next((mark for mark in _SEPARATORS if mark in text), None)
+    # ODK parts the options by spaces, which in words would part any phrase.
+    marks = " " if text.replace(" ", "").isdecimal() else _SEPARATORS
+    separator = next((mark for mark in marks if mark in text), None)
     if separator is None or not isinstance(glimpse, Words):
         return None
     if len(set(re.split(f"[{separator}\n] *", "\n".join(glimpse.labels)))) > 2 * _MOST_OPTIONS:
@@ -74,8 +76,12 @@ def _options(grid: Grid, at: int) -> dict[str, Any] | None:
         for label in labels
         if label not in MARKS and not is_refusal(label)
     }
-    numeric = separator == "," and all(part.isdecimal() for p in lists.values() for part in p)
-    if not (are_option_codes(list(lists)) if numeric else _are_options(list(lists.values()))):
+    numeric = separator in ", " and all(part.isdecimal() for p in lists.values() for part in p)
+    if not (
+        are_option_codes([",".join(parts) for parts in lists.values()])
+        if numeric
+        else _are_options(list(lists.values()))
+    ):
         return None
     options = {part for parts in lists.values() for part in parts if part}
     # A blank cell ticks nothing. A mark or a refusal leaves every option unknown.

@@ -169,10 +169,11 @@ def _possible_lists(sample: list[list[str]]) -> list[int]:
 
 def _decimal(sample: list[list[str]], separator: str, origin: str) -> str | None:
     mark = decimal_mark(map(tidy, dict.fromkeys(chain.from_iterable(sample))))
-    if mark is None and separator == ";":
+    if mark is None and separator != ",":
         for column in zip(*sample, strict=True):
             dotted = [cell for cell in column if "." in cell and is_ambiguous(cell)]
-            if dotted and any(cell.isdecimal() for cell in column):
+            whole = {cell for cell in column if cell.isdecimal()}
+            if dotted and len(whole) >= (1 if separator == ";" else 3):
                 raise InputError(
                     f"In {origin}, {dotted[0]!r} may have a decimal point or a thousands point. "
                     "Give --decimal . or --decimal , to say which mark the file uses."
@@ -289,13 +290,18 @@ def _rewritten(body: _Body) -> bytes:
 def _without_blank_rows(table: Any) -> Any:
     if any(not column.null_count and not _is_text(column) for column in table.columns):
         return table
-    blank = np.ones(table.num_rows, bool)
+    blank, only_ticks = np.ones(table.num_rows, bool), table.num_columns > 1
     for column in table.columns:
         cells = cells_of(column)
         if isinstance(cells, Words):
             blank &= np.array([*(not label.strip() for label in cells.labels), True])[cells.codes]
         else:
             blank &= np.isnan(cells)
+        filled = (
+            {*cells.labels} - {""} if isinstance(cells, Words) else {*cells[cells == cells][:99]}
+        )
+        only_ticks &= len(filled) == 1
         if not blank.any():
             return table
-    return table.filter(pa.array(~blank))
+    # Among tick boxes alone, an empty row is someone who ticked none.
+    return table if only_ticks else table.filter(pa.array(~blank))

@@ -39,9 +39,11 @@ def sample_columns(grid: Grid, labels: int | None) -> list[int]:
     }
     columns = [at for at in range(len(names)) if at not in described]
     worded = {at for at in columns[:20] + columns[-20:] if holds_prose(grid, at)}
-    if len(worded) < min(len(columns), 40) / 2:
-        described |= worded
-        columns = [at for at in columns if at not in worded]
+    if len(worded) >= min(len(columns), 40) / 2:  # Genotypes in letters, which are short.
+        long = {at for at in worded if min(len(t) for t in grid.texts(at) if t not in MARKS) > 4}
+        worded = long if 2 * len(long) < len(worded) else set()
+    described |= worded
+    columns = [at for at in columns if at not in worded]
     return _without_strangers(grid, columns, described)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgewise.data.grid import Grid
+from edgewise.data.numbers import tidy
 from edgewise.messages import Note
 
 BOOKKEEPING, TALLY = "bookkeeping", "tally"
@@ -57,18 +58,20 @@ _TRIALS = ["Survey Preview", "Survey Test", "Spam", "preview", "test"]
 _MOST_COLUMNS = 5000
 
 
-def bookkeeping_columns(names: Sequence[str]) -> dict[str, str]:
+def bookkeeping_columns(given: Sequence[str]) -> dict[str, str]:
     """One telling name may be a real variable, so a program must show itself by two."""
-    found: dict[str, str] = {}
-    for telling, usual in _PATTERNS if len(names) <= _MOST_COLUMNS else ():
+    if len(given) > _MOST_COLUMNS:
+        return {}
+    names, found = [tidy(name) for name in given], set[str]()
+    for telling, usual in _PATTERNS:
         own = [name for name in names if telling.fullmatch(name)]
         if own and all(name.endswith("_complete") for name in own):
             shown = "record_id" in names or any(name.startswith("redcap_") for name in names)
         else:
             shown = len(own) > 1 or (bool(own) and sum(map(bool, map(usual.fullmatch, names))) > 2)
         if shown:
-            found |= dict.fromkeys([*own, *filter(usual.fullmatch, names)], BOOKKEEPING)
-    return found
+            found.update(own, filter(usual.fullmatch, names))
+    return {name: BOOKKEEPING for name in given if tidy(name) in found}
 
 
 def without_previews(grid: Grid) -> Grid:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
-from edgewise.data.formats.sheet import Row
+from edgewise.data.formats.sheet import Row, count_filled
 from edgewise.data.grid import UNNAMED, Grid
 from edgewise.data.numbers import MARKS, is_number, parse_number
 from edgewise.messages import InputError, Note
@@ -17,18 +18,21 @@ _CHROMOSOME = re.compile(r"(chr|lg)?(\d\d?[a-z]?|[xyzw]|[ivx]+|mt?|un)", re.IGNO
 
 def find_map(names: Sequence[str], body: Sequence[Row]) -> tuple[int, pd.DataFrame | None]:
     """How many rows under the header hold the map, and the markers' places."""
-    if len(body) < 4 or any(len(row) != len(names) for row in body[:4]):
+    body = list(takewhile(lambda row: len(row) == len(names), body))
+    if len(body) < 4:
         return 0, None
-    first = next((at for at, cell in enumerate(body[0]) if cell), 0)
-    chromosomes, positions = body[0][first:], body[1][first:]
-    if not first or len(chromosomes) < 2 or not all(map(_CHROMOSOME.fullmatch, chromosomes)):
+    markers = [at for at, cell in enumerate(body[0]) if cell]
+    chromosomes, positions = ([row[at] for at in markers] for row in body[:2])
+    if not 2 <= len(markers) < len(names) or not all(map(_CHROMOSOME.fullmatch, chromosomes)):
         return 0, None
-    calls = {cell for row in body[2:] for cell in row[first : first + 200]} - MARKS
-    placed = not any(body[1][:first]) and all(map(is_number, positions))
+    calls = {row[at] for row in body[2:] for at in markers[:200]} - MARKS
+    placed = count_filled(body[1]) == len(markers) and all(map(is_number, positions))
     lettered = not any(map(is_number, calls)) and calls.isdisjoint(chromosomes)
-    if not calls or not (lettered or (placed and len(calls) < 7 and not calls >= {*positions})):
+    if not calls or not (lettered or (placed and len(calls) < 7 and len({*positions} - calls) > 1)):
         return 0, None
-    places = pd.DataFrame({"chromosome": pd.Categorical([*chromosomes])}, [*names[first:]])
+    places = pd.DataFrame(
+        {"chromosome": pd.Categorical([*chromosomes])}, [names[at] for at in markers]
+    )
     places["position"] = [parse_number(text) for text in positions] if placed else np.nan
     return 1 + placed, places
 

@@ -21,7 +21,10 @@ _PLAIN = (
     r"|standardabweichung|moyenne|somme|ecart type|promedio|suma|totale|totaal|gemiddelde"
 )
 # These are also names, states and answers.
-_SHORT = r"sd|s d|se|s e|sem|std|var|cv|min|max|n|count|range|iqr|q[13]|mode|media|all|[257][05]"
+_SHORT = (
+    r"sd|s d|se|s e|sem|std|var|cv|min|max|n|count|range|iqr"
+    r"|q[13]|mode|media|missing|valid|[257][05]"
+)
 _SUMMARY = re.compile(rf"({_PLAIN})( ({_PLAIN}|{_SHORT}|\d+))*")
 _MAYBE_SUMMARY = re.compile(rf"({_SHORT})( ({_PLAIN}|{_SHORT}))*")
 _SUBTOTAL = re.compile(r"total|sum|mean|average|median|gesamt|ergebnis|^(sd|std.*)$", re.IGNORECASE)
@@ -89,7 +92,7 @@ def _is_footnote(row: Row, head: Sequence[Row]) -> bool:
 def without_summaries(grid: Grid) -> Grid:
     """The grid without the rows whose values show them to be totals, means or spreads."""
     numeric = (at for at in range(len(grid.names)) if grid.is_numeric(at))
-    columns = [np.asarray(grid.cells(at)) for at in islice(numeric, _MOST_COMPARED)]
+    columns = [np.asarray(grid.cells(at), np.float64) for at in islice(numeric, _MOST_COMPARED)]
     if grid.rows <= 10 or not columns:
         return grid
     labelled = _labelled_summaries(grid, columns)

@@ -181,7 +181,9 @@ def _name_column(grid: Grid) -> int | None:
     edges = at_the_edges(len(grid.names))
     first = grid.texts(0)[:50]
     if not all(is_number(text) or text in MARKS for text in first):
-        return 0
+        calls = 2 * len(set(first)) <= len(first)  # Genotypes in letters name nothing.
+        named = (at for at, heading in enumerate(grid.names) if is_variable_heading(heading))
+        return next(named, 0) if calls else 0
     for at in edges:
         if is_variable_heading(grid.names[at]) or holds_prose(grid, at):
             return at

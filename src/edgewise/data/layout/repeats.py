@@ -10,7 +10,7 @@ import pandas as pd
 from edgewise.arrays import Ints
 from edgewise.data import headings
 from edgewise.data.grid import UNNAMED, Grid, Words
-from edgewise.data.numbers import MARKS
+from edgewise.data.numbers import MARKS, tidy
 from edgewise.messages import Note
 
 # With no more groups than these, a column stays a category: an ID, and a place such as a hospital.
@@ -52,7 +52,7 @@ def _codes(grid: Grid, at: int) -> Ints:
     """A number from 0 for each distinct value, and -1 for a gap."""
     cells = grid.cells(at)
     if isinstance(cells, Words):
-        texts = [None if (text := label.strip()) in MARKS else text for label in cells.labels]
+        texts = [None if (text := tidy(label)) in MARKS else text for label in cells.labels]
         return np.append(pd.factorize(np.array(texts, object))[0], -1)[cells.codes]
     return pd.factorize(cells)[0]
 
@@ -63,7 +63,9 @@ def _repeating_ids(grid: Grid, at: int) -> Ints | None:
     named = in_redcap or headings.is_id_name(name) or headings.is_subject_name(name)
     if not (named or headings.is_place_name(name) or (not numeric and _are_serials(grid, at))):
         return None
-    if name in grid.set_apart or headings.is_code_name(name.removesuffix("_id")):
+    if name in grid.set_apart or (
+        headings.is_code_name(name.removesuffix("_id")) and not headings.is_place_name(name)
+    ):
         return None
     cells = grid.cells(at)
     if not isinstance(cells, Words) and (cells[cells == cells] % 1).any():
@@ -168,15 +170,18 @@ def _redcap_visits(grid: Grid, records: Ints) -> Ints:
 
 def _without_copies(grid: Grid, name: str) -> Grid:
     ids = _own_groups(grid, name)
-    columns = (_codes(grid, at) for at in _data_columns(grid))
-    varying = [codes for codes in columns if not _is_fixed(ids, codes)]
-    if not varying:
-        return grid
-    contents = _groups(varying)
-    rows = _groups([ids, contents])
+    columns = [_codes(grid, at) for at in _data_columns(grid)]
+    rows = _groups([ids, *columns])
     distinct = rows.max() + 1
-    if distinct == grid.rows or distinct - contents.max() - 1 > _EQUAL_BY_CHANCE * distinct:
+    if distinct == grid.rows:
         return grid
+    # Only what changes from visit to visit can be equal by chance. A slip in a cell is no change.
+    several = np.count_nonzero(np.bincount(ids) > 1)
+    varying = [c for c in columns if _groups([ids, c]).max() - ids.max() > _LEAST_REPEATS * several]
+    if varying:
+        visits, contents = _groups([ids, *varying]).max() + 1, _groups(varying).max() + 1
+        if visits - contents > _EQUAL_BY_CHANCE * visits:
+            return grid
     kept = grid.take(_first_filled(rows, rows))
     return replace(kept, notes=[*grid.notes, _copies(grid, name, distinct)])
 

@@ -71,4 +71,6 @@ def _describes(row: Row, columns: Sequence[Sequence[str]]) -> bool:
             return False
         over_numbers += numeric
         over_levels += not numeric
+    if over_numbers and over_numbers == sum(cell not in MARKS for cell in row):
+        return True  # A unit or two, and no data.
     return 2 * (over_numbers + over_levels) >= tested and 3 * over_numbers + 2 * over_levels >= 5

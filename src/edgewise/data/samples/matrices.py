@@ -259,7 +259,10 @@ class LayerBuilder:
     def _blank_codes(self, values: Array, names: pd.Index) -> None:
         assay = len(values) > _MOST_BESIDE_CATEGORIES
         # Among thousands of counts, some gene has a 99 twice.
-        counts = len(values) > _MOST_BESIDE_CATEGORIES and not (values[:, :20] % 1 > 0).any()
+        counts = (
+            len(values) > _MOST_BESIDE_CATEGORIES
+            and not (values[:, :20] > np.floor(values[:, :20])).any()
+        )
         for name, row in (
             zip(names, values, strict=True) if plink.holds_phenotypes(self.grid) else ()
         ):
@@ -267,7 +270,7 @@ class LayerBuilder:
         trial = Findings()
         for name, row in zip(names, values, strict=True) if not assay else ():
             without_codes(name, row, self.rules[name], trial, {})
-        known = None if assay else trial.codes
+        known = None if assay else trial.known_codes()
         for name, row in zip(names, values, strict=True):
             kept = without_codes(name, row, self.rules[name], self.findings, known, counts=counts)
             if kept is not row:
