@@ -13,7 +13,7 @@ from edgewise.arrays import Array, Ints
 from edgewise.data.numbers import spelt
 from edgewise.messages import InputError, Note, listed
 
-UNNAMED = "unnamed_"
+UNNAMED, DATE = "unnamed_", "date"
 _SHORT, _GLIMPSE = 20_000, 500
 
 

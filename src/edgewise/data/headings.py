@@ -19,8 +19,8 @@ _SAMPLE = re.compile(
 )
 _NUMBERING = r"([\W_]?(id|name|num|number|no\.?|nr|code))?"
 _SUBJECT = re.compile(
-    r"(subj(ect)?|patient|participant|respondent|individual|person|donor|mouse|animal|usubjid|mrn)"
-    + _NUMBERING,
+    r"(subj(ect)?|patient|participant|respondent|individual|person|donor|mouse|animal|usubjid|mrn"
+    r"|rat|pig|cow|pupil|student|employee|user|firm|company)" + _NUMBERING,
     re.IGNORECASE,
 )
 _PLACES = (

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from edgewise.data import limits
 from edgewise.data.audit.table import audit_grid
 from edgewise.data.columns.dates import numbered_times, times_of
-from edgewise.data.columns.identifiers import DATE
 from edgewise.data.columns.rules import typed_columns
 from edgewise.data.columns.ticks import with_options_apart
-from edgewise.data.grid import Grid
+from edgewise.data.grid import DATE, Grid
 from edgewise.data.layout.grids import read_grid
 from edgewise.data.layout.orientation import upright
 from edgewise.data.layout.repeats import one_row_a_record

@@ -208,3 +208,9 @@ def test_a_row_without_a_tick_counts(tmp_path):
     ticks.iloc[[0, -1]] = "x"
     ticks.to_csv(tmp_path / "t.csv", index=False)
     assert contents(read_table(tmp_path / "t.csv")) == contents(read_table((ticks == "x") * 1))
+
+
+def test_statas_quarters_are_dates(tmp_path):
+    frame = cohort().assign(qtr=QUARTERS.to_timestamp()[::-1]).drop(columns="sport")
+    frame.to_stata(tmp_path / "t.dta", write_index=False, convert_dates={"qtr": "tq"})
+    assert (np.diff(read_table(tmp_path / "t.dta", dates=True).dates["qtr"]) < 0).all()

@@ -63,7 +63,8 @@ def _linked(number: Column, other: Column) -> tuple[Column, Column, Link] | None
     if sizes[0] < sizes[1] and not other.levels:
         number, other, x, y = other, number, y, x
     counts = np.unique(y, return_counts=True)[1]
-    if counts @ np.log(len(y) / counts) < _LEAST_EVIDENCE or headings.is_time_name(number.name):
+    timed = any(headings.is_time_name(column.name) for column in (number, other))
+    if counts @ np.log(len(y) / counts) < _LEAST_EVIDENCE or timed:
         return None
     if min(sizes) > _MOST_BANDS or (sizes[0] == sizes[1] and not other.levels):
         return (number, other, "copy") if _is_copy(x, y) else None

@@ -9,10 +9,11 @@ from edgewise.arrays import Array
 from edgewise.data.columns.levels import few_values
 from edgewise.data.columns.missing import extremes
 from edgewise.data.findings import Findings
+from edgewise.data.grid import DATE
 from edgewise.data.layout.bookkeeping import BOOKKEEPING, TALLY
 from edgewise.data.table import Column
 
-IDENTIFIER, DATE, TEXT = "identifier", "date", "text"
+IDENTIFIER, TEXT = "identifier", "text"
 MANY_LEVELS, EMPTY, CONSTANT, IGNORED = "many levels", "empty", "constant", "ignored"
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"

@@ -9,7 +9,7 @@ import numpy as np
 from edgewise.arrays import Array, Floats, Ints
 from edgewise.data import headings
 from edgewise.data.columns import identifiers
-from edgewise.data.columns.identifiers import DATE, IDENTIFIER, IGNORED, MANY_LEVELS
+from edgewise.data.columns.identifiers import IDENTIFIER, IGNORED, MANY_LEVELS
 from edgewise.data.columns.labels import labelled
 from edgewise.data.columns.levels import (
     few_values,
@@ -21,7 +21,7 @@ from edgewise.data.columns.missing import extremes, flag_zero_spike, without_cod
 from edgewise.data.columns.rules import Rules
 from edgewise.data.columns.scales import natural_order
 from edgewise.data.findings import Findings
-from edgewise.data.grid import Grid, Words, cells_of
+from edgewise.data.grid import DATE, Grid, Words, cells_of
 from edgewise.data.limits import MOST_DECLARED_LEVELS
 from edgewise.data.numbers import (
     NONE,

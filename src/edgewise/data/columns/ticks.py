@@ -13,7 +13,7 @@ from edgewise.data.refusals import is_refusal
 from edgewise.data.table import Column
 from edgewise.messages import Note
 
-_TICK = re.compile(r"1|x|y|yes|true|on|checked|ticked|selected|ja|oui|s[ií]|[✓✔☑☒√]", re.IGNORECASE)
+_TICK = re.compile(r"x|y|yes|true|on|checked|ticked|selected|ja|oui|s[ií]|[✓✔☑☒√]", re.IGNORECASE)
 # Fewer blanks than this beside one value are gaps in a constant.
 _LEAST_BLANK = 0.05
 _MOST_OPTIONS = 30
@@ -25,10 +25,11 @@ def as_tick_box(column: Column) -> Column | None:
     if len(column.levels) != 1:
         return None
     ticked, (level,) = column.values >= 0, column.levels
-    if _TICK.fullmatch(level):
-        is_box = not ticked.all() and (level != "1" or ticked.mean() <= 1 - _LEAST_BLANK)
+    mixed = ticked.sum() >= 3 and ticked.mean() <= 1 - _LEAST_BLANK
+    if is_number(level):
+        is_box = level == "1" and mixed
     else:  # Survey tools write the option's own wording.
-        is_box = not is_number(level) and ticked.sum() >= 3 and ticked.mean() <= 1 - _LEAST_BLANK
+        is_box = mixed or (_TICK.fullmatch(level) and not ticked.all())
     return Column(column.name, "categorical", ticked.view(np.int8), ("0", "1")) if is_box else None
 
 

@@ -1,5 +1,6 @@
 """The files of Stata, SPSS and SAS, through pyreadstat. User-defined missing values are gaps."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import pyreadstat
 
 from edgewise.data.formats.files import reading
 from edgewise.data.formats.frames import read_frame
-from edgewise.data.grid import Grid
+from edgewise.data.grid import DATE, Grid
 from edgewise.messages import InputError
 
 _READERS: dict[str, tuple[Any, str]] = {
@@ -19,6 +20,8 @@ _READERS: dict[str, tuple[Any, str]] = {
     ".xpt": (pyreadstat.read_xport, "a SAS file"),
 }
 _CARD_BYTES = 80
+# The formats of weeks, months, quarters and years, which pyreadstat leaves as numbers.
+_PERIOD = re.compile(r"%-?t[wmqhy]|MOYR|QYR|WKYR|MONYY|YYMM|YYQ")
 
 
 def read_package(path: Path, encoding: str | None) -> Grid:
@@ -33,6 +36,8 @@ def read_package(path: Path, encoding: str | None) -> Grid:
     grid = read_frame(frame, path.name)
     grid.index = None
     for name, own in zip(grid.names, frame.columns, strict=True):
+        if _PERIOD.match(meta.original_variable_types.get(own) or ""):
+            grid.set_apart[name] = DATE
         if label := meta.column_names_to_labels.get(own):
             grid.labels[name] = label
         if labels := meta.variable_value_labels.get(own):
