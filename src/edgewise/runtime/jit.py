@@ -53,9 +53,7 @@ def kernel(
     if helper:
         return numba.extending.register_jitable(pipeline_class=HelperCompiler, **options)(function)
     compiled = numba.njit(**options)(function)
-    with suppress(
-        RuntimeError, OSError
-    ):  # No folder is writable, so each process compiles for itself.
+    with suppress(RuntimeError, OSError):  # No folder is writable: each process compiles anew.
         compiled._cache = HelperAwareCache(function)
     return compiled
 

@@ -134,3 +134,9 @@ def test_a_layer_keeps_what_its_totals_are_made_of():
     total = read_layer("traits", frame).totals["total"]
     assert total.weights == pytest.approx({"crp": 2, "weight": 1})
     assert total.constant == pytest.approx(5)
+
+
+def test_a_full_set_of_interactions_leaves_its_three_parts():
+    frame = clinic()[["age", "crp", "weight"]].set_axis(list("abc"), axis=1)
+    terms = {name: frame[list(name)].prod(axis=1) for name in ("ab", "ac", "bc", "abc")}
+    assert read_table(frame.assign(**terms)).names == list("abc")

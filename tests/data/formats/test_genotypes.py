@@ -124,7 +124,7 @@ def test_a_truncated_or_absent_companion_is_refused(tmp_path, write, member):
         read_layer("snps", path)
 
 
-@pytest.mark.parametrize("write", [write_bed, write_pgen])
+@pytest.mark.parametrize("write", [write_bed, write_pgen, write_vcf])
 @given(data=st.data())
 def test_selections_read_what_indexing_would(tmp_path_factory, write, data):
     matrix, values = read_layer("snps", write(tmp_path_factory.mktemp("plink"))).matrix, PACKED

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -51,12 +52,13 @@ def find_products(columns: Mapping[str, Floats], gone: set[str]) -> Iterator[Pro
         return
     step = max(1, len(columns[names[0]]) // (_PROBE_ROWS + 2 * len(names)))
     logs = np.stack([_logs(columns[name][::step]) for name in names])
-    for at in _suspects(logs):
+    suspects = _suspects(logs)
+    # The shortest formulas come first, since any two of them make a longer one.
+    for count, at in product(range(2, _MOST_PARTS + 1), suspects):
         present = [k for k, name in enumerate(names) if name not in gone]
-        for parts in _best_parts(logs, at, present) if at in present else ():
-            if product := _checked({names[k]: columns[names[k]] for k in (at, *parts)}):
-                yield product
-                break
+        parts = _best_parts(logs, at, present, count) if at in present else []
+        if parts and (found := _checked({names[k]: columns[names[k]] for k in (at, *parts)})):
+            yield found
 
 
 def _logs(values: Floats) -> Floats:
@@ -82,21 +84,29 @@ def _suspects(logs: Floats) -> list[int]:
     return [at for at in np.argsort(left).tolist() if left[at] * rows / (rows - count) < bar][:50]
 
 
-def _best_parts(logs: Floats, at: int, present: list[int]) -> Iterator[list[int]]:
-    """The two, three and four columns that weigh most in explaining one, if they nearly do."""
-    standard = _standard(logs[present][:, logs[at] == logs[at]])
+def _best_parts(logs: Floats, at: int, present: list[int], count: int) -> list[int]:
+    """So many columns that best explain one, if they nearly do."""
+    others = [k for k in present if k != at]
+    if len(others) < count:
+        return []
+    standard = _standard(logs[[at, *others]][:, logs[at] == logs[at]])
     gram = standard @ standard.T + 1e-9 * np.eye(len(present))
-    precision = np.linalg.inv(gram)
-    weights = np.abs(precision[present.index(at)]) / np.sqrt(precision.diagonal())
-    order = [present[k] for k in np.argsort(-weights) if present[k] != at]
-    for count in range(2, min(_MOST_PARTS, len(order)) + 1):
-        block = logs[[at, *order[:count]]]
-        block = block[:, ~np.isnan(block).any(axis=0)]
-        if block.shape[1] >= _LEAST_ROWS:
-            first, *others = _standard(block)
-            fitted = np.linalg.lstsq(np.transpose(others), first)[0] @ others
-            if np.sum((first - fitted) ** 2) < _LOOSEST:
-                yield order[:count]
+    if count == 2:
+        links, between = gram[0, 1:], gram[1:, 1:]
+        explained = np.add.outer(links**2, links**2) - 2 * np.outer(links, links) * between
+        best = np.argmax(explained / (1 + 1e-6 - between**2) * (1 - np.eye(len(others))))
+        order = np.array(np.divmod(best, len(others)))
+    else:
+        precision = np.linalg.inv(gram)
+        order = np.argsort(-(np.abs(precision[0]) / np.sqrt(precision.diagonal()))[1:])
+    parts = [others[k] for k in order[:count]]
+    block = logs[[at, *parts]]
+    block = block[:, ~np.isnan(block).any(axis=0)]
+    if block.shape[1] < _LEAST_ROWS or len(set(parts)) < count:
+        return []
+    first, *rest = _standard(block)
+    fitted = np.linalg.lstsq(np.transpose(rest), first)[0] @ rest
+    return parts if np.sum((first - fitted) ** 2) < _LOOSEST else []
 
 
 def _checked(columns: Mapping[str, Floats]) -> Product | None:

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from edgewise.arrays import Array
 from edgewise.data.formats.files import import_extra, reading
+from edgewise.data.formats.spill import Spill, SpilledMatrix
 from edgewise.data.formats.variants import variant_table
-from edgewise.data.layer import MISSING_CALL, ArrayMatrix, Layer
-from edgewise.data.limits import check_fits
+from edgewise.data.layer import MISSING_CALL, Layer
 from edgewise.data.options import ReadOptions
 from edgewise.messages import InputError, Note
 
@@ -29,7 +29,7 @@ def read_vcf(name: str, path: Path, options: ReadOptions) -> Layer:
         _check_whole(path)
         reader = cyvcf2.VCF(str(path.resolve()))
         try:
-            return _read_sites(name, reader, path.name, options)
+            return _read_sites(name, reader, path, options)
         finally:
             reader.close()
 
@@ -45,34 +45,33 @@ def _check_whole(path: Path) -> None:
         raise InputError(f"{path.name} is truncated: it lacks its last line break or block.")
 
 
-def _read_sites(name: str, reader: Any, origin: str, options: ReadOptions) -> Layer:
+def _read_sites(name: str, reader: Any, path: Path, options: ReadOptions) -> Layer:
+    origin = path.name
     samples = pd.Index(reader.samples, dtype=object)
     if not len(samples):
         raise InputError(f"{origin} lists sites but no samples.")
     dosages, failed = options.dosages, 0
-    packed = bytearray()
+    spill = Spill()
     columns: list[list[Any]] = [[] for _ in _COLUMNS]
-    for number, site in enumerate(reader):
+    for site in reader:
         if site.FILTER and "filter" not in options.skip_checks:
             failed += 1
             continue
-        dosages = dosages or (not packed and "GT" not in site.FORMAT)
+        dosages = dosages or (not spill.rows and "GT" not in site.FORMAT)
         rows = _dosages(site, origin) if dosages else _calls(site, origin)
         for allele, row in zip(site.ALT, rows, strict=False):
-            packed += row.tobytes()
+            spill.append(row)
             fields = site.ID or ".", site.CHROM, site.POS, site.REF, allele
             for column, value in zip(columns, fields, strict=True):
                 column.append(value)
-        if number % 1000 == 0:
-            check_fits(len(packed), origin, "Convert it to PLINK files, which are streamed.")
-    if failed and not packed:
+    if failed and not spill.rows:
         raise InputError(f"No site of {origin} passed its filters. Give --skip-checks filter.")
     variables, notes = variant_table(pa.table(columns, names=_COLUMNS), origin)
     if failed:
         message = f"{failed:,} sites of {origin} failed its filters and were left out."
         notes.append(Note("filter", f"{message} --skip-checks filter keeps them."))
-    values = np.frombuffer(packed, np.float32 if dosages else np.int8).reshape(-1, len(samples))
-    return Layer(name, ArrayMatrix(values), samples, variables, genotypes=True, notes=notes)
+    matrix = SpilledMatrix(path, (spill.rows, len(samples)), spill=spill)
+    return Layer(name, matrix, samples, variables, genotypes=True, notes=notes)
 
 
 def _calls(site: Any, origin: str) -> Iterator[Array]:
