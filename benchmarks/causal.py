@@ -12,14 +12,14 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+from edgewise.causal.reconciliation.candidates import Candidates
+from edgewise.causal.reconciliation.search import Search
 
 import edgewise as ew
 from benchmarks import causal_peers as peers
 from benchmarks.causal_networks import KINDS
 from benchmarks.common import clocked, measured, print_table, problems, run_sections, shared_folder
 from edgewise.causal import discovery
-from edgewise.causal.reconciliation.candidates import Candidates
-from edgewise.causal.reconciliation.search import Search
 from edgewise.simulate.networks import random_network
 
 DISCRETE = (

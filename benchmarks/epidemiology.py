@@ -8,7 +8,6 @@ import pandas as pd
 
 import edgewise as ew
 from benchmarks import causal_peers as peers
-from benchmarks.causal_networks import interacting, with_measurements
 from benchmarks.common import clocked, print_table, problems, run_sections, shared_folder
 from benchmarks.epidemiology_studies import (
     SHAPES,
@@ -19,6 +18,7 @@ from benchmarks.epidemiology_studies import (
     unrelated_series,
 )
 from edgewise.simulate.networks import random_network
+from tests.causal.networks import interacting, with_measurements
 
 SEEDS = range(5)
 

@@ -4,14 +4,14 @@ from itertools import combinations
 
 import numpy as np
 
+from edgewise.causal.scores.score import Score
 from edgewise.causal.statistics.counts import NOBODY
 from edgewise.causal.statistics.independence import Separation
-from edgewise.causal.statistics.scores import family_scores
 from edgewise.graphs.separation import d_separated
 
 
-def score(scorer, child, parents):
-    return family_scores(scorer, np.array([child]), np.array([[*parents, NOBODY]]))[0]
+def score(model, child, parents):
+    return Score(model, slots=2).of(np.array([child]), np.array([[*parents, NOBODY]]))[0]
 
 
 class Oracle:

@@ -6,7 +6,8 @@ import edgewise as ew
 from edgewise.causal.constraints import constrain
 from edgewise.causal.neighbourhoods import find
 from edgewise.causal.options import CausalOptions
-from edgewise.causal.targets import grow
+from edgewise.causal.problem import Problem
+from edgewise.causal.targets import around_targets
 from edgewise.simulate.networks import lucas, random_network
 from tests.causal.members.samples import edge_set, sample_of
 
@@ -46,7 +47,7 @@ def test_a_parent_whose_two_paths_cancel_is_found():
     frame = pd.DataFrame(rng.standard_normal((2000, 60))).add_prefix("x")
     frame["x1"] += frame.x0
     frame["x2"] += frame.x1 - frame.x0 + frame.x3
-    roles = ew.learn_causal(frame, target="x2", depth=1).targets["x2"]
+    roles = ew.learn_causal(frame, target="x2", depth=1, arrows="all").targets["x2"]
     assert roles["causes"] == ["x0", "x1", "x3"]
 
 
@@ -64,8 +65,9 @@ def test_the_region_holds_the_whole_runs_neighbours_and_little_else(kind, runtim
     whole = edge_set(ew.learn_causal(study.data).edges) & set(map(tuple, study.truth.to_numpy()))
     held = []
     for target in range(0, len(sample), 20):
-        region = grow(sample, constrain(len(sample)), CausalOptions(depth=1), runtime, [target])
+        problem = Problem(sample, constrain(len(sample)), CausalOptions(depth=1), targets=(target,))
+        region = around_targets(problem, runtime).sample.names
         near = {end for arc in whole if sample.names[target] in arc for end in arc}
-        held += [sample.names.index(name) in region for name in near - {sample.names[target]}]
+        held += [name in region for name in near - {sample.names[target]}]
         assert len(region) < 150
     assert np.mean(held) > 0.9

@@ -43,7 +43,7 @@ def learn_causal(
     call = call_text(
         "learn_causal", repr(Path(data).name) if is_path(data) else "data", given | settings
     )
-    with Run(running, ("consensus.csv", "frequencies.csv") if bootstrap else ()) as run:
+    with Run(running, _table_files(options)) as run:
         with run.runtime.stage("reading"):
             table = read_for(options, data, reading)
         stated = {"knowledge": knowledge.as_dict()} if knowledge else {}
@@ -52,6 +52,18 @@ def learn_causal(
         result = learn(table, options, run.runtime)
         run.finish(result)
     return Network(result, table=table)
+
+
+def _table_files(options: CausalOptions) -> tuple[str, ...]:
+    """The further tables that this run may write."""
+    tables = {
+        "best_graph": options.weighs_arrows,
+        "curves": options.reconciles,
+        "dropped": options.preset == "paper",
+        "consensus": options.bootstrap,
+        "frequencies": options.bootstrap,
+    }
+    return tuple(f"{name}.csv" for name, possible in tables.items() if possible)
 
 
 def _names(target: object) -> tuple[str, ...]:

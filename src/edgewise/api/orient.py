@@ -6,8 +6,8 @@ import pandas as pd
 from edgewise.arrays import Floats
 from edgewise.causal.constraints import constrain
 from edgewise.causal.directing.orientation import orient
-from edgewise.causal.discovery import search
-from edgewise.causal.options import CausalOptions
+from edgewise.causal.fitting import fit_dag
+from edgewise.causal.problem import Problem
 from edgewise.causal.statistics.sample import encode
 from edgewise.data.layer import Study
 from edgewise.data.table import Column
@@ -60,10 +60,10 @@ def _orient_layer(
         candidates=[(node[source], node[target]) for source, target in pairs],
     )
     sample = encode(columns, runtime)
-    dag = search(sample, constraints, CausalOptions(), runtime)
+    dag = fit_dag(Problem(sample, constraints), runtime)
     return sorted(
         (names[source], names[target], kind, layer, reason)
-        for source, target, kind, reason in orient(dag, sample, constraints, runtime)
+        for source, target, kind, reason in orient(dag, ())
         if names[source] in members
     )
 

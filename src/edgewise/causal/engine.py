@@ -2,25 +2,29 @@
 
 from dataclasses import replace
 
-from edgewise.causal.bootstrap import bootstrap
-from edgewise.causal.constraints import Constraints
+from edgewise.causal.confidence.arrows import arrows_that_hold
+from edgewise.causal.confidence.resampling import resampled
 from edgewise.causal.describing.findings import Findings
 from edgewise.causal.design import apply_design
-from edgewise.causal.interventions import read_interventions
+from edgewise.causal.encoding import sample_of
 from edgewise.causal.knowledge import Knowledge
 from edgewise.causal.knowledge.rules import Rules
 from edgewise.causal.lags import given_beforehand, lagged_table, split_lag
+from edgewise.causal.memory import require_room
 from edgewise.causal.options import CausalOptions
-from edgewise.causal.statistics.sample import Sample, encode
-from edgewise.causal.structure import Problem, learn_links
-from edgewise.causal.targets import grow
+from edgewise.causal.problem import Problem
+from edgewise.causal.structure import learn_structure
+from edgewise.causal.targets import around_targets
+from edgewise.causal.thresholds import Thresholds
 from edgewise.data.table import Table
 from edgewise.messages import InputError, resolve_name
 from edgewise.result import Result
 from edgewise.runtime.executor import Runtime
 
 
-def learn(table: Table, options: CausalOptions, runtime: Runtime) -> Result:
+def learn(
+    table: Table, options: CausalOptions, runtime: Runtime, thresholds: Thresholds | None = None
+) -> Result:
     if not table.columns:
         raise InputError("The table has no usable variable.")
     if options.lags:
@@ -35,19 +39,29 @@ def learn(table: Table, options: CausalOptions, runtime: Runtime) -> Result:
     options = _spelt_as_in(table, options)
     rules = Rules(options.knowledge or Knowledge(), table, options.lags)
     constraints = rules.constraints(exogenous=given_beforehand(table) if options.lags else ())
-    interventions = None
-    if options.intervention is not None:
-        interventions = read_interventions(table, options.intervention)
     with runtime.stage("encoding"):
-        sample = encode(table.columns, runtime, interventions)
-    problem = _problem(sample, constraints, options, runtime)
-    links, votes = learn_links(problem, runtime)
-    frequencies = None
-    if options.bootstrap:
+        sample, notes = sample_of(table, design, options, runtime)
+    targets = tuple(
+        node
+        for node, name in enumerate(sample.names)
+        if (split_lag(name)[0] if options.lags else name) in options.targets
+    )
+    problem = Problem(sample, constraints, options, thresholds or Thresholds(), targets)
+    if options.reconciles:
+        if targets:
+            with runtime.stage("growing from the target"):
+                problem = around_targets(problem, runtime)
+        require_room(problem.sample, runtime)
+    found = learn_structure(problem, runtime)
+    links, seen = found.links, None
+    if options.bootstrap or options.weighs_arrows:
         with runtime.stage("bootstrap"):
-            frequencies = bootstrap(problem, runtime)
+            seen = resampled(problem, found, runtime)
+    if seen and options.weighs_arrows:
+        links = arrows_that_hold(links, seen, problem)
     with runtime.stage("describing edges"):
-        result = Findings(table, problem, rules, links, votes, frequencies).result(runtime)
+        result = Findings(table, problem, rules, found, links, seen).result(runtime)
+    result.notes += notes
     result.details["design"] |= design.details()
     return result
 
@@ -69,25 +83,4 @@ def _spelt_as_in(table: Table, options: CausalOptions) -> CausalOptions:
     }
     return replace(
         options, targets=targets, intervention=intervention, series=series, priors=priors
-    )
-
-
-def _problem(
-    sample: Sample, constraints: Constraints, options: CausalOptions, runtime: Runtime
-) -> Problem:
-    """Around a target, the search sees only the region that the neighbourhoods reach."""
-    targets = tuple(map(sample.names.index, options.targets))
-    if not targets or not options.reconciles:
-        return Problem(sample, constraints, options, targets)
-    with runtime.stage("growing from the target"):
-        region = [int(node) for node in grow(sample, constraints, options, runtime, targets)]
-    part = sample.subset(region)
-    inside = set(part.names)
-    priors = {pair: prior for pair, prior in options.priors.items() if inside.issuperset(pair)}
-    return Problem(
-        part,
-        constraints.subset(region),
-        replace(options, priors=priors),
-        tuple(map(region.index, targets)),
-        among=len(sample),
     )

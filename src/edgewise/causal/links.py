@@ -10,7 +10,7 @@ KINDS = ("undirected", "unknown", "two-way", "bidirected", "partial", "directed"
 
 
 class Link(NamedTuple):
-    """A symmetric edge has its lower node as the source."""
+    """A symmetric edge has its lower node as the source, until resamples show a likelier one."""
 
     source: int
     target: int

@@ -54,7 +54,9 @@ class CausalOptions:
     sample_weights: str | None = None
     # A censored outcome, as "TIME,EVENT" or "TIME,EVENT=LEVEL". "none" overrules the usual names.
     survival: tuple[str, ...] | None = None
-    # Resample the rows this many times, for each edge's confidence and a consensus graph.
+    # "stable" draws the arrows that hold in resamples; "all" every arrow of the best graph.
+    arrows: Literal["stable", "all"] = "stable"
+    # Learn the whole graph again on this many resamples, for the confidences and a consensus graph.
     bootstrap: int = 0
     # Allow for unmeasured common causes, and return a partial ancestral graph.
     hidden: bool = False
@@ -79,6 +81,11 @@ class CausalOptions:
         return self.preset == "default" and self.method is None
 
     @property
+    def weighs_arrows(self) -> bool:
+        """Whether every edge has a confidence, and only the arrows that hold are drawn."""
+        return self.reconciles and self.arrows == "stable"
+
+    @property
     def design_columns(self) -> tuple[str, ...]:
         """The columns that describe the design and are no variables."""
         time = self.survival[0] if self.survival else None
@@ -97,6 +104,7 @@ class CausalOptions:
             raise InputError(f"targets must be a tuple of column names, not {self.targets!r}.")
         check_choice("preset", self.preset, ("default", "paper"))
         check_choice("scope", self.scope, ("global", "local"))
+        check_choice("arrows", self.arrows, ("stable", "all"))
         check_whole("depth", self.depth, 1)
         check_whole("bootstrap", self.bootstrap, 0, MOST_RESAMPLES)
         check_whole("lags", self.lags, 0, MOST_LAGS)

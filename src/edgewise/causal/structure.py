@@ -1,18 +1,22 @@
 """One graph from one sample, by whichever route the options choose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from edgewise.causal.committee.votes import Votes
-from edgewise.causal.constraints import Constraints
+from edgewise.causal.committee.voting import vote
+from edgewise.causal.directing.curved_independence import RegressionTest
 from edgewise.causal.directing.hidden import allow_for_hidden
-from edgewise.causal.directing.orientation import orient
-from edgewise.causal.discovery import discover, search
+from edgewise.causal.directing.orientation import agreeing, orient
+from edgewise.causal.fitting import FittedDag, fit_dag
 from edgewise.causal.links import Link
-from edgewise.causal.options import CausalOptions
-from edgewise.causal.statistics.independence import DataTest
-from edgewise.causal.statistics.sample import Sample
+from edgewise.causal.neighbourhoods.find import find_neighbourhoods
+from edgewise.causal.problem import Problem
+from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.statistics.independence import DataTest, IndependenceTest
+from edgewise.graphs.pdag import Edge
+from edgewise.messages import Note
 from edgewise.runtime.executor import Runtime
 
 # The most subsets of one size that are tried, to separate the ends of one edge.
@@ -22,38 +26,47 @@ _SCARCE = 0.25
 
 
 @dataclass(frozen=True)
-class Problem:
-    """What a graph is learned from. In target mode that may be a region of a wider table."""
+class Structure:
+    """The best graph, with every arrow that it implies."""
 
-    sample: Sample
-    constraints: Constraints
-    options: CausalOptions
-    targets: tuple[int, ...] = ()
-    among: int | None = None  # The wider table's number of variables.
+    links: list[Link]
+    votes: Votes | None
+    fit: FittedDag | None = None  # None if the votes were not reconciled
+    notes: list[Note] = field(default_factory=list)
+    # Neighbours that the published count left apart, with their best share of the votes.
+    dropped: dict[Edge, float] = field(default_factory=dict)
 
 
-def learn_links(
-    problem: Problem, runtime: Runtime, *, with_votes: bool = True
-) -> tuple[list[Link], Votes | None]:
+def learn_structure(problem: Problem, runtime: Runtime) -> Structure:
+    """Neighbourhoods, the committee's votes, and the search that starts from them."""
     sample, constraints, options = problem.sample, problem.constraints, problem.options
     if not options.reconciles:
         return _from_votes(problem, runtime)
-    votes = None
-    if with_votes:
-        found = discover(sample, constraints, options, runtime, among=problem.among)
-        dag, votes = found.dag, found.votes
-    else:
-        dag = search(sample, constraints, options, runtime, among=problem.among)
-    if options.hidden:
-        with runtime.stage("looking for hidden causes"):
-            test = DataTest(sample, runtime, options.alpha, tries=_TRIES)
-            scarce = np.flatnonzero((sample.codes >= 0).mean(axis=1) < _SCARCE).tolist()
-            return allow_for_hidden(dag, test, constraints, unusable=scarce), votes
-    with runtime.stage("directing edges"):
-        return orient(dag, sample, constraints, runtime), votes
+    with runtime.stage("finding neighbourhoods"):
+        neighbourhoods = find_neighbourhoods(sample, constraints, options, runtime)
+    with runtime.stage("voting"):
+        votes = vote(sample, neighbourhoods, constraints, options, runtime)
+    del neighbourhoods
+    with runtime.stage("reconciling the votes"):
+        fit = fit_dag(problem, runtime, order=votes.order(), arcs=votes.arcs())
+    with runtime.stage("looking for hidden causes" if options.hidden else "directing edges"):
+        links = links_of(fit, problem)
+    return Structure(links, votes, fit if options.hidden else agreeing(fit, links))
 
 
-def _from_votes(problem: Problem, runtime: Runtime) -> tuple[list[Link], Votes | None]:
+def links_of(fit: FittedDag, problem: Problem) -> list[Link]:
+    """The DAG's edges, directed as far as anything settles them."""
+    sample, options, model = problem.sample, problem.options, fit.score.model
+    if not options.hidden:
+        return orient(fit, problem.shaped)
+    test: IndependenceTest = DataTest(sample, model.runtime, options.alpha, tries=_TRIES)
+    if isinstance(model, Regression):
+        test = RegressionTest(test, fit.score, options.alpha)
+    scarce = np.flatnonzero((sample.codes >= 0).mean(axis=1) < _SCARCE).tolist()
+    return allow_for_hidden(fit.graph, test, problem.constraints, unusable=scarce)
+
+
+def _from_votes(problem: Problem, runtime: Runtime) -> Structure:
     """The committee's or one member's graph as it stands."""
     from edgewise.causal.paper import without_reconciliation
 
@@ -66,4 +79,5 @@ def _from_votes(problem: Problem, runtime: Runtime) -> tuple[list[Link], Votes |
         for a, b in verdict.graph.directed()
     ]
     kind = "two-way" if verdict.two_way else "undirected"
-    return links + [Link(a, b, kind) for a, b in verdict.graph.undirected()], verdict.votes
+    links += [Link(a, b, kind) for a, b in verdict.graph.undirected()]
+    return Structure(links, verdict.votes, notes=verdict.notes, dropped=verdict.dropped)

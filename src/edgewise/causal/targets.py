@@ -1,21 +1,20 @@
 """Grow outward from the targets, so that the search never sees the rest of the table."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from edgewise.arrays import Ints
-from edgewise.causal.constraints import Constraints
-from edgewise.causal.discovery import search
+from edgewise.causal.fitting import fit_dag
+from edgewise.causal.lists import padded
+from edgewise.causal.neighbourhoods.curved import curved_neighbours
 from edgewise.causal.neighbourhoods.find import Neighbourhoods
-from edgewise.causal.neighbourhoods.hiton import padded
 from edgewise.causal.neighbourhoods.knowledge import allowed_pairs
 from edgewise.causal.neighbourhoods.plan import thorough_plan
-from edgewise.causal.options import CausalOptions
-from edgewise.causal.statistics.sample import Sample
+from edgewise.causal.problem import Problem
 from edgewise.runtime.executor import Runtime
 
+# The neighbourhoods of so few variables reach most of them, so the search takes them all.
+_SMALL_TABLE = 40
 # A ring beyond the depth helps to direct the outermost edges, unless the region is this large.
 _LARGE_REGION = 150
 # Up to this many columns, one product of them all is cheaper than a pass over the rows per test.
@@ -27,27 +26,35 @@ _GIVEN = (1, 2, 4, 6)  # how many of the strongest neighbours a test is given
 _MOST_FAINT = 24
 
 
-def grow(
-    sample: Sample,
-    constraints: Constraints,
-    options: CausalOptions,
-    runtime: Runtime,
-    targets: Sequence[int],
-) -> Ints:
-    """The variables that the search needs for the graph around the targets, in rising order."""
+def around_targets(problem: Problem, runtime: Runtime) -> Problem:
+    """The problem cut to the variables that the graph around the targets needs."""
+    sample, constraints, options = problem.sample, problem.constraints, problem.options
+    if np.count_nonzero(~constraints.exogenous) <= _SMALL_TABLE:
+        return problem
     plan = thorough_plan(len(sample), options.alpha, options.seed)
     narrow = bool(sample.widths.sum() <= _NARROW)
     found = Neighbourhoods(sample, constraints, plan, runtime, whole=narrow)
-    near = found.explore(targets, 1, runtime)
-    faint = set().union(*(_faint_neighbours(found, target, runtime) for target in targets))
+
+    def grown(region: set[int], rings: int) -> set[int]:
+        ring = region
+        for _ in range(rings):
+            ring = found.explore(ring, 1, runtime) | curved_neighbours(sample, ring, runtime)
+            ring, region = ring - region, region | ring
+            if not ring:
+                break
+        return region
+
+    near = grown(set(problem.targets), 1)
+    faint = set().union(*(_faint_neighbours(found, target, runtime) for target in problem.targets))
     # Most of the faint are spouses and the like. A small search says which to grow from.
-    core = sorted(found.explore(near | faint, 1, runtime))
-    dag = search(sample.subset(core), constraints.subset(core), options, runtime, among=len(sample))
-    near.update(core[node] for target in targets for node in dag.neighbours(core.index(target)))
-    region = found.explore(near, max(options.depth - 1, 1), runtime)
+    core = sorted(grown(near | faint, 1))
+    inner = problem.within(core)
+    dag = fit_dag(inner, runtime).graph
+    near.update(core[node] for target in inner.targets for node in dag.neighbours(target))
+    region = grown(near, max(options.depth - 1, 1))
     if len(region) < _LARGE_REGION:
-        region = found.explore(region, 1, runtime)
-    return np.array(sorted(region.union(core)), np.int64)
+        region = grown(region, 1)
+    return problem.within(sorted(region.union(core)))
 
 
 def _faint_neighbours(found: Neighbourhoods, target: int, runtime: Runtime) -> set[int]:

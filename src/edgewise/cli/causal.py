@@ -23,6 +23,7 @@ def causal(
     cluster: str | None = None,
     sample_weights: str | None = None,
     survival: str | None = None,
+    arrows: Literal["stable", "all"] | None = None,
     bootstrap: int | None = None,
     hidden: bool = False,
     lags: int | None = None,
@@ -53,7 +54,8 @@ def causal(
         cluster: The column that says which rows belong to one person or site (an ID that repeats).
         sample_weights: The column of a survey's weights.
         survival: A censored outcome, as TIME,EVENT or TIME,EVENT=LEVEL; "none" if there is none.
-        bootstrap: The number of resamples behind each edge's confidence.
+        arrows: Draw the arrows that hold in resamples (stable), or all of the best graph.
+        bootstrap: Take the confidences from this many whole runs on resamples.
         hidden: Allow for unmeasured common causes, and return a partial ancestral graph.
         lags: Treat the rows as consecutive times, and look this many steps back.
         series: With --lags, the column that tells separate series apart.
@@ -78,6 +80,7 @@ def causal(
         cluster=cluster,
         sample_weights=sample_weights,
         survival=survival,
+        arrows=arrows,
         bootstrap=bootstrap,
         hidden=hidden,
         lags=lags,

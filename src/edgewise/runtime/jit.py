@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, TypeVar, overload
 
 import numba
 from numba.core import event
+from numba.core.ccallback import CFunc
 
 from edgewise.runtime.compiler import HelperAwareCache, HelperCompiler
 
@@ -53,9 +54,22 @@ def kernel(
     if helper:
         return numba.extending.register_jitable(pipeline_class=HelperCompiler, **options)(function)
     compiled = numba.njit(**options)(function)
-    with suppress(RuntimeError, OSError):  # No folder is writable: each process compiles anew.
-        compiled._cache = HelperAwareCache(function)
+    _cache_on_disk(compiled, function)
     return compiled
+
+
+def c_function(helper: Callable[..., Any], signature: Any) -> Any:
+    """A helper that never allocates, compiled now as a C function with an `address`."""
+    options = {"error_model": "numpy", "_nrt": False}
+    compiled: Any = CFunc(helper, (signature.args, signature.return_type), {}, options)
+    _cache_on_disk(compiled, helper)
+    compiled.compile()
+    return compiled
+
+
+def _cache_on_disk(compiled: Any, function: Callable[..., Any]) -> None:
+    with suppress(RuntimeError, OSError):  # If no folder is writable, each process compiles.
+        compiled._cache = HelperAwareCache(function)
 
 
 def on_compile(notify: Callable[[], None]) -> AbstractContextManager[Any]:

@@ -8,6 +8,7 @@ from scipy.stats.contingency import association
 from tests.causal.studies import learned, linear
 
 approx = partial(pytest.approx, abs=1e-6)
+to_four_digits = partial(pytest.approx, abs=6e-5)  # as the regressions give them
 
 
 def test_the_weight_is_the_partial_correlation_given_the_other_causes():
@@ -26,7 +27,7 @@ def test_a_sign_follows_the_meaning_of_two_levels(labels, mixed, cut):
     frame = linear({"a>b": -0.8})
     numbers = frame.assign(a=frame["a"] > cut, b=frame["b"] if mixed else frame["b"] > 0) * 1
     (edge,) = learned(numbers.assign(a=np.array(labels)[numbers["a"]])).edges.itertuples()
-    assert edge.weight == approx(numbers.corr().iloc[0, 1])
+    assert edge.weight == (to_four_digits if mixed else approx)(numbers.corr().iloc[0, 1])
 
 
 def test_levels_without_an_order_have_a_strength_and_no_sign():
@@ -37,4 +38,4 @@ def test_levels_without_an_order_have_a_strength_and_no_sign():
     assert edge.strength == approx(association(pd.crosstab(groups["a"], groups["b"])))
     (edge,) = learned(frame.assign(a=groups["a"])).edges.itertuples()
     means = frame["b"].groupby(groups["a"], observed=True).transform("mean")
-    assert edge.strength == approx(means.std() / frame["b"].std())
+    assert edge.strength == to_four_digits(means.std() / frame["b"].std())

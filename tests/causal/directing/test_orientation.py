@@ -4,8 +4,11 @@ import pytest
 
 from edgewise.causal.constraints import constrain
 from edgewise.causal.directing.orientation import orient
+from edgewise.causal.fitting import FittedDag, fit_dag
 from edgewise.causal.interventions import Interventions
 from edgewise.causal.links import as_pdag
+from edgewise.causal.lists import padded
+from edgewise.causal.problem import Problem
 from edgewise.causal.statistics.sample import encode
 from edgewise.data.table import Column
 from edgewise.graphs.pdag import Pdag
@@ -18,6 +21,12 @@ CHAIN = {"a>b": 0.8, "b>c": 0.7, "c>d": 0.8}
 
 def skeleton_after(dag, fixed):
     return Pdag(len(dag), undirected=[(a, b) for a, b in dag.directed() if b not in fixed])
+
+
+def fitted_as(dag, sample, runtime):
+    fit = fit_dag(Problem(sample, constrain(len(dag))), runtime)
+    parents = padded([sorted(own) for own in dag.parents])
+    return FittedDag(fit.search, fit.progress._replace(parents=parents))
 
 
 def test_the_interventional_class_is_exact(runtime):
@@ -35,7 +44,7 @@ def test_the_interventional_class_is_exact(runtime):
             for member in equivalent_dags(dag)
             if all(skeleton_after(member, fixed) == skeleton_after(dag, fixed) for fixed in regimes)
         ]
-        assert as_pdag(6, orient(dag, sample, constrain(6), runtime)) == common_to(members)
+        assert as_pdag(6, orient(fitted_as(dag, sample, runtime), ())) == common_to(members)
 
 
 def experiment(label):
@@ -66,9 +75,10 @@ def test_an_intervention_on_no_variable_is_an_error(label, message):
 @pytest.mark.parametrize("noise", ["random", "laplace", "exponential"])
 def test_non_gaussian_noise_directs_a_chain_and_a_triangle(noise):
     weights = {"d>b": 0.7, "b>a": 0.6, "z>y": 0.7, "z>x": -0.6, "y>x": 0.5}
-    result = learned(linear(weights, 3000, noise=noise))
+    result = learned(linear(weights, 3000, noise=noise), arrows="all")
     assert set(reasons(result)) == set(weights)
     assert reasons(result)["z>y"] == "non-gaussian"
+    assert set(result.edges["shape"]) == {"linear"}
 
 
 @pytest.mark.parametrize("bend", [np.positive, np.exp, np.cbrt, np.tanh])
@@ -76,7 +86,8 @@ def test_non_gaussian_noise_directs_a_chain_and_a_triangle(noise):
 def test_gaussian_data_on_any_scale_gain_no_direction(bend, bent):
     weights = {f"a{k}>b{k}": weight for k, weight in enumerate(np.linspace(0.2, 1.2, 8))}
     frame = linear(weights, 1500).apply(lambda c: bend(c) if c.name[0] in bent else c)
-    assert drawn(learned(frame).edges) >= {(*arrow.split(">"), "undirected") for arrow in weights}
+    edges = drawn(learned(frame, arrows="all").edges)
+    assert edges >= {(*arrow.split(">"), "undirected") for arrow in weights}
 
 
 def test_a_hidden_cause_with_non_gaussian_noise_gains_no_direction():
@@ -94,4 +105,6 @@ def test_a_floor_counts_or_outliers_gain_no_direction(fault):
         "counts": lambda values: rng.poisson(np.exp(1 + 0.4 * values)),
         "outliers": lambda values: values * np.where(rng.random(len(values)) < 0.005, 10, 1),
     }[fault]
-    assert not reasons(learned(frame.apply(lambda c: spoil(c) if c.name[0] == "b" else c)))
+    assert not reasons(
+        learned(frame.apply(lambda c: spoil(c) if c.name[0] == "b" else c), arrows="all")
+    )

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from edgewise.causal.fitting import FittedDag
 from edgewise.causal.links import Link
-from edgewise.causal.structure import Problem
+from edgewise.causal.problem import Problem
 
 
-def assumptions(problem: Problem, links: Sequence[Link]) -> list[str]:
+def assumptions(problem: Problem, links: Sequence[Link], fit: FittedDag | None) -> list[str]:
     options, sample = problem.options, problem.sample
     said = [
         (
@@ -21,18 +22,20 @@ def assumptions(problem: Problem, links: Sequence[Link]) -> list[str]:
         ),
         (True, "No variable acts on itself through others at one time, and no effects cancel."),
         (True, "Which rows are in the table does not depend on the variables."),
-        (not options.lags, "The rows are independent of each other."),
+        (not options.lags and sample.clusters is None, "The rows are independent of each other."),
+        (sample.clusters is not None, "The clusters are independent of each other."),
         (
             options.lags,
             "The rows are in order of time and evenly spaced, the mechanisms do not change, and "
             f"no cause reaches back further than lag {options.lags}.",
         ),
         (
-            not sample.discrete,
+            not sample.discrete and fit is None,
             "Effects of continuous variables, and on them, add up. They are linear once skewed "
             "columns are replaced by their ranks.",
         ),
-        (sample.gappy.any(), "Whether a cell is missing does not depend on the variables."),
+        *((True, model.assumption) for model in (fit.score.models if fit else ())),
+        (sample.gappy.any(), "Whether a cell is missing does not depend on its own value."),
         (options.knowledge is not None, "The knowledge given is true. It is obeyed, not tested."),
         (
             options.intervention is not None,
@@ -41,6 +44,11 @@ def assumptions(problem: Problem, links: Sequence[Link]) -> list[str]:
         (
             any(link.reason == "non-gaussian" for link in links),
             "A direction from non-Gaussian noise needs a linear effect and little measuring error.",
+        ),
+        (
+            any(link.reason == "shape" for link in links),
+            "A direction from a shape needs noise that is independent of the cause, and little "
+            "measuring error.",
         ),
         (
             not options.reconciles,

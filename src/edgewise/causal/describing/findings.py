@@ -9,20 +9,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edgewise.causal.bootstrap import Frequencies
 from edgewise.causal.columns import present
-from edgewise.causal.committee.votes import Votes
+from edgewise.causal.confidence.frequencies import Frequencies
+from edgewise.causal.describing.advice import advice
 from edgewise.causal.describing.assumptions import assumptions
-from edgewise.causal.describing.strengths import measure_edges
+from edgewise.causal.describing.edges import curves_table, describe_edges, family_model
+from edgewise.causal.describing.regressions import Description
+from edgewise.causal.describing.roles import roles_of
 from edgewise.causal.knowledge.rules import Rules
 from edgewise.causal.lags import split_lag
-from edgewise.causal.links import Link, as_pag, as_pdag
+from edgewise.causal.links import Link, as_pdag
+from edgewise.causal.problem import Problem
+from edgewise.causal.scores.regression.model import Regression
 from edgewise.causal.signs import direction, ranked_levels
-from edgewise.causal.structure import Problem
+from edgewise.causal.structure import Structure
 from edgewise.data.table import Column, Table, Twin
-from edgewise.graphs.equivalence import markov_blanket
 from edgewise.graphs.order import within
-from edgewise.graphs.pdag import Pdag
+from edgewise.graphs.pdag import Edge, Pdag
 from edgewise.result import Result
 from edgewise.runtime.executor import Runtime
 
@@ -32,23 +35,29 @@ class Findings:
     table: Table
     problem: Problem
     rules: Rules
-    links: list[Link]
-    votes: Votes | None
+    best: Structure
+    links: list[Link]  # as they are drawn
     frequencies: Frequencies | None
 
     def result(self, runtime: Runtime) -> Result:
         shown = self._shown(self.links)
-        targets = {self._names[node]: self._roles(node) for node in self.problem.targets}
+        targets = roles_of(self.problem, self.links, self.best.links, self.frequencies)
         listed = self._listed(shown, targets)
         twins = [twin for twin in self.table.twins if twin.partner in listed]
-        return Result(
+        best, sample = self._shown(self.best.links), self.problem.sample
+        described = describe_edges(sample, self._graph, best, self.best.fit, runtime)
+        result = Result(
             "causal",
             self._nodes(listed, twins),
-            self._edges(shown, twins, runtime),
-            notes=list(self.table.notes),
-            tables=self._bootstrap_tables(self.frequencies) if self.frequencies else {},
+            self._edges(shown, twins, described),
+            notes=[*self.table.notes, *self.best.notes],
+            tables=self._tables(best, described),
             details=self._details(targets),
         )
+        if self.problem.options.weighs_arrows and not self.problem.options.knowledge:
+            result.details["advice"], notes = advice(shown, self._names)
+            result.notes += notes
+        return result
 
     @property
     def _names(self) -> list[str]:
@@ -60,7 +69,7 @@ class Findings:
 
     @cached_property
     def _graph(self) -> Pdag:
-        return as_pdag(len(self._names), self.links)
+        return as_pdag(len(self._names), self.best.links)
 
     @cached_property
     def _distances(self) -> dict[int, int]:
@@ -81,31 +90,41 @@ class Findings:
         return names.union(*(roles["blanket"] for roles in targets.values()))
 
     def _nodes(self, listed: set[str], twins: list[Twin]) -> pd.DataFrame:
-        sample = self.problem.sample
-        records = [
-            _node(column, None, gappy=bool(gappy))
-            for column, gappy in zip(sample.columns, sample.gappy, strict=True)
-            if column.name in listed
-        ]
-        records += [_node(twin.column, twin.partner, gappy=True) for twin in twins]
+        sample, fit = self.problem.sample, self.best.fit
+        as_read = {column.name: column for column in self.table.columns}
+        model = fit.score.model if fit else None
+        unordered = set(model.unordered.tolist()) if isinstance(model, Regression) else ()
+        records: list[tuple[Any, ...]] = []
+        for node, column in enumerate(sample.columns):
+            if column.name in listed:
+                if as_read[column.name].kind == "continuous" or node in unordered:
+                    column = as_read[column.name]
+                fitted = family_model(fit, node) if fit else (None, None)
+                records.append((*_node(column, None), *fitted))
+        records += [(*_node(twin.column, twin.partner), None, None) for twin in twins]
         records.sort(key=lambda record: record[0])
-        return pd.DataFrame(records, columns=["name", "type", "levels", "missing", "twin_of"])
+        columns = ["name", "type", "levels", "missing", "twin_of", "model", "scale"]
+        return pd.DataFrame(records, columns=columns)
 
-    def _edges(self, shown: list[Link], twins: list[Twin], runtime: Runtime) -> pd.DataFrame:
-        strengths, weights = measure_edges(self.problem.sample, self._graph, shown, runtime)
+    def _edges(
+        self, shown: list[Link], twins: list[Twin], described: dict[Edge, Description]
+    ) -> pd.DataFrame:
+        own = [described.get((a, b)) or described[b, a] for a, b, *_ in shown]
+        votes = self.best.votes
         columns = self._drawn(shown) | {
-            "weight": weights,
-            "strength": strengths,
+            "weight": np.array([edge.weight for edge in own], float),
+            "strength": np.array([edge.strength for edge in own], float),
+            "shape": np.array([edge.shape for edge in own], dtype=object),
             "reason": np.array([link.reason for link in shown], dtype=object),
         }
         if self.problem.options.lags:
             columns["lag"] = np.array([split_lag(name)[1] for name in columns["source"]], np.int64)
-        if self.votes is not None:
+        if votes is not None:
             ends = np.array([link[:2] for link in shown], dtype=np.int64).reshape(-1, 2)
             directed = np.array([link.kind in ("directed", "partial") for link in shown], np.bool_)
-            columns |= self.votes.columns(ends[:, 0], ends[:, 1], directed)
-            if not self.problem.options.reconciles and self.votes.weights.get("epc"):
-                columns["probability"] = self.votes.epc_probabilities(ends[:, 0], ends[:, 1])
+            columns |= votes.columns(ends[:, 0], ends[:, 1], directed)
+            if not self.problem.options.reconciles and votes.weights.get("epc"):
+                columns["probability"] = votes.epc_probabilities(ends[:, 0], ends[:, 1])
         if self.frequencies:
             columns |= _confidence(self.frequencies, shown)
         ties = [tie for twin in twins if (tie := self._tie(twin))]
@@ -136,24 +155,28 @@ class Findings:
             "weight": _twin_weight(twin.column, partner),
             "reason": None if len(ways) == 2 else "knowledge",
             "lag": 0,
-        } | dict.fromkeys(("strength", "confidence", "direction_confidence"), 1.0)
+            "shape": None,
+            "direction_confidence": 1 / len(ways),
+        } | dict.fromkeys(("strength", "confidence"), 1.0)
 
-    def _roles(self, node: int) -> dict[str, list[str]]:
-        graph = self._graph
-        roles = {
-            "causes": graph.parents[node],
-            "effects": graph.children[node],
-            "undecided": graph.siblings[node],
-            "blanket": markov_blanket(graph, node),
-        }
-        if self.problem.options.hidden:
-            pag = as_pag(len(graph), self.links)
-            confounded = {
-                o for o in roles["undecided"] if pag.points(node, o) and pag.points(o, node)
-            }
-            roles["undecided"] = roles["undecided"] - confounded
-            roles |= {"confounded": confounded, "blanket": pag.markov_blanket(node)}
-        return {role: sorted(self._names[n] for n in nodes) for role, nodes in roles.items()}
+    def _tables(
+        self, best: list[Link], described: dict[Edge, Description]
+    ) -> dict[str, pd.DataFrame]:
+        options, fit, tables = self.problem.options, self.best.fit, {}
+        if fit and options.weighs_arrows and not options.hidden:
+            parents = fit.graph.parents
+            ends = ((a, b) if a in parents[b] else (b, a) for a, b, *_ in best)
+            arrows = [Link(a, b, "directed") for a, b in sorted(ends)]
+            tables["best_graph"] = pd.DataFrame(self._drawn(arrows)).drop(columns="kind")
+        if len(curves := curves_table(described, self.problem.sample)):
+            tables["curves"] = curves
+        if self.best.dropped:
+            pairs = self._shown([Link(*pair, "undirected") for pair in self.best.dropped])
+            shares = {"votes": [self.best.dropped[link[:2]] for link in pairs]}
+            tables["dropped"] = pd.DataFrame(self._drawn(pairs) | shares).drop(columns="kind")
+        if self.frequencies and options.bootstrap:
+            tables |= self._bootstrap_tables(self.frequencies)
+        return tables
 
     def _bootstrap_tables(self, frequencies: Frequencies) -> dict[str, pd.DataFrame]:
         agreed = self._shown(frequencies.consensus(self.problem.constraints, self._undecided))
@@ -175,8 +198,8 @@ class Findings:
         details: dict[str, Any] = {
             "rows": self.table.rows,
             "targets": targets,
-            "members": dict(self.votes.weights) if self.votes is not None else {},
-            "assumptions": assumptions(self.problem, self.links),
+            "members": dict(self.best.votes.weights) if self.best.votes else {},
+            "assumptions": assumptions(self.problem, self.links, self.best.fit),
             "design": {
                 "reconciled": options.reconciles,
                 "hidden": bool(options.hidden),
@@ -196,17 +219,23 @@ class Findings:
         return details
 
 
-def _node(column: Column, twin_of: str | None, *, gappy: bool) -> tuple[Any, ...]:
+def _node(column: Column, twin_of: str | None) -> tuple[Any, ...]:
     levels = [column.levels[code] for code in ranked_levels(column)]
-    missing = int((~present(column)).sum()) if gappy else 0
+    missing = len(column.values) - int(np.count_nonzero(present(column)))
     return column.name, column.kind, levels, missing, twin_of
 
 
 def _confidence(frequencies: Frequencies, links: Sequence[Link]) -> dict[str, Any]:
     return {
         "confidence": np.array([frequencies.of_pair(*link[:2]) for link in links]),
-        "direction_confidence": np.array([frequencies.as_drawn(*link[:3]) for link in links]),
+        "direction_confidence": np.array([_direction(frequencies, link) for link in links]),
     }
+
+
+def _direction(frequencies: Frequencies, link: Link) -> float:
+    if link.kind == "bidirected":
+        return frequencies.as_drawn(*link[:3])
+    return frequencies.of_direction(link.source, link.target)
 
 
 def _twin_weight(twin: Column, partner: Column) -> float:

@@ -33,22 +33,26 @@ _NARROW = 200
 
 def measure_edges(
     sample: Sample, graph: Pdag, links: Sequence[Link], runtime: Runtime
-) -> tuple[Floats, Floats]:
-    """Each edge's strength, from 0 to 1, and its weight, which is NaN where a sign means nothing.
+) -> tuple[list[float], list[float], list[str | None]]:
+    """Each edge's strength, from 0 to 1, its weight, or NaN if a sign would mislead, and its shape.
 
     The weight is the partial correlation. The strength is its size or, for categories, Cramér's V
     within the strata (discrete tables) or the partial η (mixed ones).
     """
     families = _families(graph, links)
-    measures = np.zeros((len(links), 2))
+    measures = np.zeros((len(links), 3))
     if not links:
-        return measures[:, 0], measures[:, 1]
+        return [], [], []
     step = max(_TASK_CELLS // sample.rows, 1)
     parts = [slice(start, start + step) for start in range(0, len(links), step)]
     if sample.discrete:
         counts = sample.counts
+        levels = 2, int(sample.levels.max())
         runtime.map(
-            lambda p: _by_counts(counts, new_tally(counts), families[p], measures[p]), parts
+            lambda p: _by_counts(
+                counts, new_tally(counts), np.empty(levels), families[p], measures[p]
+            ),
+            parts,
         )
     else:
         data = sample.moments(runtime, products=sample.widths.sum() <= _NARROW)
@@ -57,8 +61,19 @@ def measure_edges(
     signs = np.zeros(len(sample))
     for node in np.unique(ends).tolist():
         signs[node] = _sign(sample, node)
-    measures = measures.round(_DIGITS)
-    return measures[:, 0], measures[:, 1] * signs[ends].prod(axis=1)
+    strengths, weights, between = measures.round(_DIGITS).T
+    ordered = (~sample.categorical[ends] | (sample.levels[ends] == 2)).all(axis=1)
+    shapes = np.full(len(links), None)
+    shapes[ordered] = "linear"
+    if sample.discrete:
+        # The line should hold most of what the source's levels do, alone or with the other parents.
+        bent = weights**2 < between / 2
+        joint = (between < strengths**2 / 4) & (families[:, 0] > 2)
+        shapes[ordered & (sample.levels[ends[:, 0]] > 2)] = "monotone"
+        shapes[ordered & bent] = "non-monotone"
+        shapes[ordered & joint] = "interaction"
+        weights = np.where(bent | (joint & (weights**2 < strengths**2 / 16)), math.nan, weights)
+    return strengths.tolist(), (weights * signs[ends].prod(axis=1)).tolist(), shapes.tolist()
 
 
 def _families(graph: Pdag, links: Sequence[Link]) -> Ints:
@@ -88,7 +103,9 @@ def _sign(sample: Sample, node: int) -> float:
 
 
 @kernel(allocates=False)
-def _by_counts(all_counts: Counts, room: Tally, families: Ints, measures: Floats) -> None:
+def _by_counts(
+    all_counts: Counts, room: Tally, sums: Floats, families: Ints, measures: Floats
+) -> None:
     counts, tally = by_reference(all_counts), by_reference(room)
     for edge in range(len(families)):
         size = families[edge, 0]
@@ -97,12 +114,19 @@ def _by_counts(all_counts: Counts, room: Tally, families: Ints, measures: Floats
         while cells == 0:  # Where the table is too large, fewer nodes are held fixed.
             cells = tabulate(counts, families[edge, 1 + skipped :], size - skipped, b, tally)
             skipped += 1
-        _describe_strata(tally.table, cells, counts.levels[a], counts.levels[b], measures[edge])
+        _describe_strata(
+            tally.table, cells, counts.levels[a], counts.levels[b], sums, measures[edge]
+        )
 
 
 @kernel(helper=True, allocates=False)
-def _describe_strata(table: Ints, cells: int, height: int, width: int, measure: Floats) -> None:
-    rows = chi_square = xx = xy = yy = 0.0
+def _describe_strata(
+    table: Ints, cells: int, height: int, width: int, sums: Floats, measure: Floats
+) -> None:
+    """Cramér's V, the correlation, and η² of the target's codes on the source's levels."""
+    rows = chi_square = xx = xy = yy = between = 0.0
+    for i in range(height):
+        sums[0, i] = sums[1, i] = 0.0
     for start in range(0, cells, height * width):
         total = x = y = association = 0.0
         for i in range(height):
@@ -124,13 +148,19 @@ def _describe_strata(table: Ints, cells: int, height: int, width: int, measure: 
             x += across * i
             xx += across * i * i
         if total > 0:
+            for cell in range(height * width):
+                sums[0, cell // width] += table[start + cell] * (cell % width - y / total)
+                sums[1, cell // width] += table[start + cell]
             rows += total
             chi_square += total * (association - 1)
             xx, xy, yy = xx - x * x / total, xy - x * y / total, yy - y * y / total
     measure[0] = math.sqrt(
         min(max(chi_square, 0.0) / max(rows, 1.0) / (min(height, width) - 1), 1.0)
     )
-    measure[1] = xy / math.sqrt(xx * yy) if min(xx, yy) > EXPLAINED else 0.0
+    for i in range(height):
+        between += sums[0, i] ** 2 / max(sums[1, i], 1.0)
+    if min(xx, yy) > EXPLAINED:
+        measure[1], measure[2] = xy / math.sqrt(xx * yy), max(between, xy * xy / xx) / yy
 
 
 @kernel(allocates=False)

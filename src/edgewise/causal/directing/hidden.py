@@ -19,7 +19,7 @@ import numpy as np
 from edgewise.causal.constraints import NO_TIER, Constraints
 from edgewise.causal.directing.triples import Triples
 from edgewise.causal.links import Link
-from edgewise.causal.neighbourhoods.hiton import padded
+from edgewise.causal.lists import padded
 from edgewise.causal.statistics.counts import NOBODY
 from edgewise.causal.statistics.independence import IndependenceTest
 from edgewise.graphs.fci_rules import IsCollider, add_arrowheads, add_tails, orient_colliders

@@ -50,7 +50,7 @@ def orient_by_noise(graph: Pdag, sample: Sample, runtime: Runtime) -> list[Edge]
             replace(sample.columns[node], values=sample.columns[node].values[sample.table_rows])
             for node in (a, b, *given)
         )
-        rows = sample.observed(a) & sample.observed(b) & complete_rows([first, *others])
+        rows = sample.observed(a) & sample.observed(b) & complete_rows([first, second, *others])
         return _evidence(first, second, others, rows)
 
     while True:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from edgewise.arrays import Ints
-from edgewise.causal.neighbourhoods.hiton import padded
+from edgewise.causal.lists import padded
 from edgewise.causal.statistics.independence import MOST_GIVEN, DataTest, IndependenceTest
 
 _ADDED_AT_ONCE = 8

@@ -7,7 +7,8 @@ import numpy as np
 
 from edgewise.arrays import Floats, Ints
 from edgewise.causal.constraints import Constraints
-from edgewise.causal.neighbourhoods.hiton import hiton_pc, packed, padded
+from edgewise.causal.lists import padded
+from edgewise.causal.neighbourhoods.hiton import hiton_pc, packed
 from edgewise.causal.neighbourhoods.knowledge import allowed_pairs, required_pairs
 from edgewise.causal.neighbourhoods.plan import Plan, plan_for, thinned
 from edgewise.causal.neighbourhoods.rationing import Rationed

@@ -1,7 +1,5 @@
 """HITON-PC (Aliferis et al. 2003), for a batch of variables in step."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from edgewise.arrays import Bools, Ints
@@ -53,11 +51,3 @@ def packed(rows: Ints) -> Ints:
     """Rows with their padding moved to the end, and no wider than they need to be."""
     order = np.argsort(rows < 0, axis=1, kind="stable")
     return np.take_along_axis(rows, order[:, : (rows >= 0).sum(axis=1).max(initial=0)], axis=1)
-
-
-def padded(rows: Sequence[Ints]) -> Ints:
-    """Rows of any lengths as one array."""
-    table = np.full((len(rows), max(map(len, rows), default=0)), NOBODY, np.int64)
-    for target, row in zip(table, rows, strict=True):
-        target[: len(row)] = row
-    return table

@@ -24,6 +24,9 @@ _INDICATORS = 2048
 _COLLINEAR = 1e-7
 _TASK_WORK = 1 << 24
 
+# It is shown some children and their associations, and may set any to NO_ASSOCIATION.
+Veto = Callable[[Ints, Floats], None]
+
 
 class Screen(NamedTuple):
     """Each variable as a block of columns: indicators of levels, or those of `Moments`."""
@@ -41,9 +44,7 @@ class Screen(NamedTuple):
 def new_screen(sample: Sample, runtime: Runtime, *, products: bool = True) -> Screen:
     if not sample.discrete:
         moments = sample.moments(runtime, products=products)
-        weights, no_bits = np.ones(moments.first[-1]), np.empty((0, 0), np.int64)
-        rest = np.zeros(len(sample))
-        return Screen(sample.rows, moments.first, no_bits, weights, moments.products, weights, rest)
+        return product_screen(moments.products, moments.first, sample.rows)
     counts = sample.counts
     widths = np.minimum(sample.levels - 1, np.clip(_INDICATORS // len(sample), 4, 24))
     first = np.r_[0, np.cumsum(widths)]
@@ -53,6 +54,12 @@ def new_screen(sample: Sample, runtime: Runtime, *, products: bool = True) -> Sc
     others = sample.rows - np.bincount(owner, sizes, len(sample))
     weights, rest = sample.rows / np.maximum(sizes, 1), sample.rows / np.maximum(others, 1)
     return Screen(sample.rows, first, bits, sizes / sample.rows, np.empty((0, 0)), weights, rest)
+
+
+def product_screen(products: Floats, first: Ints, rows: int) -> Screen:
+    """For variables that are blocks of orthonormal columns, from the products of those columns."""
+    weights, no_bits = np.ones(first[-1]), np.empty((0, 0), np.int64)
+    return Screen(rows, first, no_bits, weights, products, weights, np.zeros(len(first) - 1))
 
 
 def marginal(sample: Sample, runtime: Runtime, nodes: Sequence[int] | Ints) -> Floats:
@@ -82,12 +89,11 @@ def strongest(
     parents: Ints,
     most: int,
     runtime: Runtime,
-    veto: Callable[[Ints, Floats], None] | None = None,
+    veto: Veto | None = None,
 ) -> tuple[Ints, Floats]:
     """For each child, given its row of `parents`, the most associated variables and their deviates.
 
-    Both `parents` and the variables that are returned are padded with −1. `veto` is shown some
-    children and their deviates, and may set any to NO_ASSOCIATION.
+    Both `parents` and the variables that are returned are padded with −1.
     """
     most = min(most, len(screen.rest))
     top = np.empty((len(children), most), np.int64)
@@ -97,15 +103,19 @@ def strongest(
         found = _associations(screen, screen.first, children[part], parents[part])
         if veto:
             veto(children[part], found)
-        best = np.sort(np.argpartition(-found, most - 1)[:, :most])
-        best = np.take_along_axis(
-            best, np.argsort(-np.take_along_axis(found, best, 1), stable=True), 1
-        )
-        strengths[part] = np.take_along_axis(found, best, 1)
-        top[part] = np.where(strengths[part] > NO_ASSOCIATION, best, -1)
+        top[part], strengths[part] = top_k(found, most)
 
     runtime.map(select, _parts(screen, len(children)))
     return top, strengths
+
+
+def top_k(associations: Floats, most: int) -> tuple[Ints, Floats]:
+    """The places of each row's highest associations, padded with −1, and their values."""
+    best = np.sort(np.argpartition(-associations, most - 1)[:, :most])
+    order = np.argsort(-np.take_along_axis(associations, best, 1), stable=True)
+    best = np.take_along_axis(best, order, 1)
+    values = np.take_along_axis(associations, best, 1)
+    return np.where(values > NO_ASSOCIATION, best, -1), values
 
 
 def _parts(screen: Screen, size: int) -> list[slice]:

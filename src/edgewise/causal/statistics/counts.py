@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgewise.arrays import Bools, Floats, Ints
+from edgewise.arrays import Bools, Ints
 from edgewise.causal.statistics.machine import LANES, intersect, overlap
 from edgewise.runtime.jit import kernel
 
@@ -38,11 +38,6 @@ class Tally(NamedTuple):
     masks: Ints
     path: Ints
     cells: Ints
-    # For the scores' use.
-    large: Ints
-    listed: Ints
-    margins: Ints
-    fitted: Floats
 
 
 def build_counts(codes: Ints, levels: Ints, gappy: Bools, set_rows: Ints) -> Counts:
@@ -70,10 +65,6 @@ def new_tally(counts: Counts) -> Tally:
         masks=new_bitsets(MOST_VARIABLES + 1, min(counts.bits.shape[1], _BATCH_WORDS)),
         path=np.empty((MOST_VARIABLES + 1, 3), np.int64),
         cells=np.empty(_BATCH, np.int32),
-        listed=np.empty((3, cells + 16), np.int32),
-        margins=np.empty(cells + 1, np.int32),
-        fitted=np.empty((3, cells + 8)),
-        large=np.empty((2 * cells + 1, 2), np.int32),
     )
 
 

@@ -96,7 +96,7 @@ def _emit_lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any)
     return builder.cttz(arguments[0], cgutils.true_bit)
 
 
-class _Reference(types.Type):
+class Reference(types.Type):
     def __init__(self, record: Any) -> None:
         self.record = record
         super().__init__(f"Reference({record})")
@@ -107,26 +107,26 @@ class _Reference(types.Type):
 
     def field(self, name: str) -> Any:
         kind = self.record[self.record.fields.index(name)]
-        return _Reference(kind) if isinstance(kind, BaseNamedTuple) else kind
+        return Reference(kind) if isinstance(kind, BaseNamedTuple) else kind
 
 
-@register_model(_Reference)
+@register_model(Reference)
 class _ReferenceModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: _Reference) -> None:
+    def __init__(self, manager: Any, kind: Reference) -> None:
         super().__init__(manager, kind, manager.lookup(kind.record).get_value_type().as_pointer())
 
 
 @infer_getattr
 class _ReferenceFields(AttributeTemplate):  # type: ignore[misc]
-    key = _Reference
+    key = Reference
 
-    def generic_resolve(self, kind: _Reference, name: str) -> Any:
+    def generic_resolve(self, kind: Reference, name: str) -> Any:
         return kind.field(name) if name in kind.record.fields else None
 
 
-def _emit_field(context: Any, builder: Any, kind: _Reference, value: Any, name: str) -> Any:
+def _emit_field(context: Any, builder: Any, kind: Reference, value: Any, name: str) -> Any:
     address = cgutils.gep_inbounds(builder, value, 0, kind.record.fields.index(name))
-    if isinstance(kind.field(name), _Reference):
+    if isinstance(kind.field(name), Reference):
         return address
     return impl_ret_borrowed(context, builder, kind.field(name), builder.load(address))
 
@@ -135,15 +135,15 @@ def _emit_reference(context: Any, builder: Any, signature: Any, arguments: Any) 
     return cgutils.alloca_once_value(builder, arguments[0])
 
 
-def _compile_as(function: Any, typer: Any, emit: Any) -> None:
+def compile_as(function: Any, typer: Any, emit: Any) -> None:
     """Have kernels run the code that `emit` writes wherever they call `function`."""
     type_callable(function)(lambda _: typer)
     lower_builtin(function, VarArg(types.Any))(emit)
 
 
-lower_getattr_generic(_Reference)(_emit_field)
-_compile_as(overlap, lambda a, b: types.int64, _emit_overlap)
-_compile_as(intersect, lambda a, b, out: types.int64, _emit_overlap)
-_compile_as(scramble, lambda a, b: types.int64(types.int64, types.int64), _emit_scramble)
-_compile_as(lowest_bit, lambda mask: types.int64(types.int64), _emit_lowest_bit)
-_compile_as(by_reference, lambda record: _Reference(record), _emit_reference)
+lower_getattr_generic(Reference)(_emit_field)
+compile_as(overlap, lambda a, b: types.int64, _emit_overlap)
+compile_as(intersect, lambda a, b, out: types.int64, _emit_overlap)
+compile_as(scramble, lambda a, b: types.int64(types.int64, types.int64), _emit_scramble)
+compile_as(lowest_bit, lambda mask: types.int64(types.int64), _emit_lowest_bit)
+compile_as(by_reference, lambda record: Reference(record), _emit_reference)

@@ -1,6 +1,6 @@
 """The encoded sample that every stage of the causal engine learns from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -43,9 +43,10 @@ class Sample:
     # Variables × spans × (start, stop): the rows in which an intervention set each variable, in
     # rising order and padded with empty spans.
     set_rows: Ints
-    # The continuous variables to code by ranks. By default, the skewed ones.
-    by_ranks: frozenset[str] | None = None
-    # Those that `moments` has coded by ranks.
+    clusters: Ints | None = None  # of each row, numbered in a canonical order
+    # For each variable whose missing cells were filled: the table's row behind each of its cells.
+    donors: Mapping[str, Ints] = field(default_factory=dict)
+    # The variables that `moments` has coded by their ranks.
     ranked: set[int] = field(default_factory=set, init=False)
     _moments: dict[bool, Moments] = field(default_factory=dict, init=False, repr=False)
 
@@ -97,10 +98,12 @@ class Sample:
 
     def raw(self, variable: int) -> Floats:
         """A variable in the table's own units or level numbers, with NaN in a gap."""
-        values = self.columns[variable].values[self.table_rows].astype(float, copy=False)
+        rows = self.donors.get(self.names[variable], self.table_rows)
+        values = self.columns[variable].values[rows].astype(float, copy=False)
         if self.gappy[variable]:
             values[self.codes[variable] < 0] = np.nan
-        return values
+        # A resample may have no row to copy from.
+        return np.nan_to_num(values, copy=False) if rows is not self.table_rows else values
 
     def observed(self, variable: int) -> Bools:
         """The rows that have this variable, and in which no intervention set it."""
@@ -124,39 +127,60 @@ class Sample:
     def resample(self, rows: Ints) -> Self:
         """These rows alone, each as often as it is listed."""
         rows = np.sort(rows)
-        return replace(
+        sample = replace(
             self,
             table_rows=self.table_rows[rows],
             codes=self.codes.take(rows, axis=1),
             set_rows=np.searchsorted(rows, self.set_rows),
+            donors={name: sources[rows] for name, sources in self.donors.items()},
+            clusters=None if self.clusters is None else self.clusters[rows],
         )
-
-    def counted(self, most: int) -> Self:
-        """The sample with its numbers as ordinal levels, if none takes over `most` values."""
-        columns, codes, levels = list(self.columns), self.codes.copy(), self.levels.copy()
-        for variable in np.flatnonzero(self.levels == 0).tolist():
-            name, numbers = self.names[variable], self.columns[variable].values
-            distinct = np.unique(numbers[~np.isnan(numbers)])
-            if len(distinct) > most:
-                return self
-            own = np.where(np.isnan(numbers), -1, np.searchsorted(distinct, numbers))
-            columns[variable] = Column(name, "ordinal", own, tuple(map(str, distinct)))
-            codes[variable], levels[variable] = own[self.table_rows], len(distinct)
-        return replace(self, columns=tuple(columns), codes=codes, levels=levels)
-
-    def rescaled(self, ranked: Iterable[int]) -> Self:
-        """The sample with just these continuous variables coded by their ranks."""
-        return replace(self, by_ranks=frozenset(self.names[variable] for variable in ranked))
-
-    def filled(self, codes: Ints, values: Floats | None) -> Self:
-        """The sample with these codes, and these `Moments.values`, in which no gap is left."""
-        sample = replace(self, codes=codes, gappy=np.zeros_like(self.gappy))
-        if values is not None:
-            sample.ranked.update(self.ranked)
+        if self._moments and not self.gappy.any():  # That is quicker, and keeps the draws.
+            values = self._moments[False].values.take(rows, axis=1)
+            values -= values.mean(axis=1, keepdims=True)
             sample._moments[False] = self._moments[False]._replace(
-                values=values, codes=codes, gappy=sample.gappy
+                values=values, codes=sample.codes, set_rows=sample.set_rows
             )
+            sample.ranked.update(self.ranked)
         return sample
+
+    def drawn(self, variable: int) -> Ints:
+        """The rows in which this variable was missing, and now holds a draw."""
+        return np.flatnonzero(self.donors[self.names[variable]] != self.table_rows)
+
+    @property
+    def imputed(self) -> list[int]:
+        """The variables that hold draws."""
+        return [variable for variable, name in enumerate(self.names) if name in self.donors]
+
+    def hot_deck(self, rng: np.random.Generator) -> Self:
+        """The sample with each missing cell copied from a random row that has it."""
+        donors = {}
+        for variable in np.flatnonzero(self.gappy).tolist():
+            present = self.codes[variable] >= 0
+            rows = donors[variable] = np.arange(self.rows)
+            if present.any():
+                rows[~present] = rng.choice(rows[present], self.rows - present.sum())
+        return self.with_donors(donors) if donors else self
+
+    def with_donors(self, donors: Mapping[int, Ints]) -> Self:
+        """The sample with each cell of these variables taken from the row given for it."""
+        codes, sources = self.codes.copy(), dict(self.donors)
+        for variable, rows in donors.items():
+            codes[variable] = codes[variable, rows].clip(0)
+            sources[self.names[variable]] = self.table_rows[rows]
+        return replace(self, codes=codes, donors=sources, gappy=np.zeros_like(self.gappy))
+
+    def with_moments(self, values: Floats) -> Self:
+        """The sample with these `Moments.values`, in which draws need not be copies."""
+        sample = replace(self)
+        sample.ranked.update(self.ranked)
+        sample._moments[False] = self._moments[False]._replace(values=values)
+        return sample
+
+    def release(self) -> None:
+        """Free the numbers and their products. They are made again if they are needed."""
+        self._moments.clear()
 
     def _code(self, runtime: Runtime) -> Moments:
         first = np.r_[0, np.cumsum(self.widths)]
@@ -176,8 +200,7 @@ class Sample:
         if kind == "continuous":
             raw = self.raw(variable)[present]
             standard = standardise(raw)
-            name, chosen = self.names[variable], self.by_ranks
-            if not (is_skewed(standard) if chosen is None else name in chosen):
+            if not is_skewed(standard):
                 return standard
             self.ranked.add(variable)
             return normal_scores(raw)
@@ -188,9 +211,13 @@ class Sample:
 
 
 def encode(
-    columns: Sequence[Column], runtime: Runtime, interventions: Interventions | None = None
+    columns: Sequence[Column],
+    runtime: Runtime,
+    interventions: Interventions | None = None,
+    clusters: Ints | None = None,
+    weights: Floats | None = None,
 ) -> Sample:
-    """Encode a table's columns."""
+    """Encode a table's columns. Rows that are alike go in order of their clusters and weights."""
     size, rows = len(columns), len(columns[0].values)
     design = interventions or Interventions(np.zeros(rows, np.int64), (frozenset(),))
     levels = np.array([len(column.levels) for column in columns], np.int64)
@@ -213,7 +240,11 @@ def encode(
     numbers, keys = order_levels(
         codes, levels, ordinal, ranks + rows * design.regime.astype(np.int64), runtime
     )
-    order = np.argsort(keys)
+    if clusters is not None:
+        contents = np.bincount(clusters, keys >> 24)
+        clusters = np.argsort(np.argsort(contents, stable=True))[clusters]
+    ties = [tie for tie in (weights, clusters) if tie is not None]
+    order = np.lexsort((*ties, keys)) if ties else np.argsort(keys)
     if interventions:
         order = order[np.argsort(design.regime[order], kind="stable")]
     first = np.r_[0, np.cumsum(levels)]
@@ -228,7 +259,8 @@ def encode(
                 codes[variable] = codes[variable, order]
 
     runtime.map(write, _tasks(size, rows))
-    return Sample(tuple(columns), order, codes, levels, gappy, _set_rows(design, size))
+    clusters = None if clusters is None else clusters[order]
+    return Sample(tuple(columns), order, codes, levels, gappy, _set_rows(design, size), clusters)
 
 
 def _set_rows(design: Interventions, size: int) -> Ints:

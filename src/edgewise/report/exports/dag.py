@@ -14,7 +14,7 @@ _OTHER_FORMATS = "Export it as graphml, dot, dagitty or tetrad."
 
 
 def parents_in_dag(result: Result) -> dict[str, list[str]]:
-    """Each variable's parents, with causes first. Undecided edges make no new collider."""
+    """Each variable's parents, with causes first. Undecided edges follow the best graph."""
     names = result.nodes["name"].tolist()
     graph = _class_of(result, names)
     if cycle := find_cycle(graph):
@@ -47,4 +47,7 @@ def _class_of(result: Result, names: list[str]) -> Pdag:
         if kind == "undirected" and result.engine == "layers":
             raise InputError(f"Edges within a layer have no place in a DAG. {_OTHER_FORMATS}")
         (graph.direct if kind == "directed" else graph.join)(number[source], number[target])
+    if (best := result.tables.get("best_graph")) is not None:
+        for source, target in zip(best["source"], best["target"], strict=True):
+            graph.direct(number[source], number[target])
     return graph

@@ -1,0 +1,1 @@
+"""How often each edge and each direction comes back when the rows are resampled."""

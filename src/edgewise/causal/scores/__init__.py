@@ -1,0 +1,1 @@
+"""Family models: how well a set of parents explains a variable. Start at `model.py`."""

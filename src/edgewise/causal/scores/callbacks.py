@@ -1,0 +1,83 @@
+"""Calls from the compiled search to a model that was compiled apart from it, or not at all.
+
+So the search compiles once whatever the score, and a model compiles only when a table needs it.
+"""
+
+import ctypes
+import threading
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+
+from edgewise.arrays import Ints
+from edgewise.causal.statistics.machine import Reference, compile_as
+from edgewise.runtime.jit import c_function, kernel
+
+_PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64)
+_RECORD_WORDS = 1024
+_COMPILING = threading.Lock()
+
+
+class Callback(NamedTuple):
+    """The addresses of a C function and of its one argument, which `owners` keep valid."""
+
+    function: int
+    argument: int
+    owners: tuple[object, ...]
+
+
+def interpreted(function: Callable[[], float]) -> Callback:
+    pointer = _PROTOTYPE(lambda _: function())
+    return Callback(ctypes.cast(pointer, ctypes.c_void_p).value or 0, 0, (pointer,))
+
+
+def compiled(function: Callable[[Any], float], record: tuple[Any, ...]) -> Callback:
+    """`function(record)`, for a helper kernel that does not allocate and a named tuple."""
+    if numba.config.DISABLE_JIT:
+        return interpreted(lambda: function(record))
+    pinned = np.empty(_RECORD_WORDS, np.int64)
+    _pin(record, pinned)
+    with _COMPILING:
+        entry = _entry(function, numba.typeof(record))
+    return Callback(entry.address, pinned.ctypes.data, (entry, record, pinned))
+
+
+def call(function: int, argument: int) -> float:
+    """Run a `Callback`, from a kernel or from Python."""
+    return float(_PROTOTYPE(int(function))(int(argument)))
+
+
+@cache
+def _entry(function: Callable[[Any], float], record: Any) -> Any:
+    return c_function(function, types.float64(Reference(record)))
+
+
+def _store(record: Any, memory: Ints) -> None:
+    raise NotImplementedError("It exists only as machine code.")
+
+
+@kernel(allocates=False)
+def _pin(record: Any, memory: Ints) -> None:
+    _store(record, memory)
+
+
+def _emit_store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    record, memory = arguments
+    assert context.get_abi_sizeof(record.type) <= 8 * _RECORD_WORDS
+    start = context.make_array(signature.args[1])(context, builder, memory).data
+    builder.store(record, builder.bitcast(start, record.type.as_pointer()))
+    return context.get_dummy_value()
+
+
+def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind = ir.FunctionType(ir.DoubleType(), [arguments[1].type])
+    return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+
+
+compile_as(_store, lambda record, memory: types.none, _emit_store)
+compile_as(call, lambda function, argument: types.float64, _emit_call)

@@ -1,0 +1,68 @@
+"""Which family models a table gets, judged on its first graph."""
+
+import numpy as np
+
+from edgewise.arrays import Bools, Ints
+from edgewise.causal.lists import compacted, induced, inverted, lengths
+from edgewise.causal.scores.dirichlet import Dirichlet
+from edgewise.causal.scores.model import IMPOSSIBLE, FamilyModel
+from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.scores.score import Score
+from edgewise.causal.statistics.sample import Sample
+
+_PROBES = 16
+_PROBE_ROWS = 5000
+_CLEAR = 2.0  # nats by which one model must fit a family better, for the family to count
+_MOST_UNORDERED_LEVELS = 12
+# With many rows, unordered levels fit any rating a little better. They must add this share.
+_UNORDERED_SHARE = 0.25
+
+
+def needs_tables(model: FamilyModel, parents: Ints) -> bool:
+    """Whether categories depend on each other in ways that regressions hold worse than tables."""
+    sample = model.sample
+    scales = _scales(sample)
+    parents = induced(parents, sample.levels > 0)
+    # Elsewhere a table and a regression are one model.
+    telling = (lengths(parents) > 1) | (scales & (lengths(parents) > 0))
+    children = np.flatnonzero(telling)
+    children = children[:: len(children) // _PROBES + 1]
+    votes = np.zeros(0, bool)
+    if len(children):
+        nodes = np.setdiff1d(np.r_[children, parents[children].ravel()], -1)
+        part = sample.subset(nodes).resample(
+            np.arange(0, sample.rows, -(-sample.rows // _PROBE_ROWS))
+        )
+        given = np.where(parents[children] >= 0, np.searchsorted(nodes, parents[children]), -1)
+        table, regression = (
+            Score(kind(part, model.thresholds, model.runtime), slots=2).of(
+                np.searchsorted(nodes, children), given
+            )
+            for kind in (Dirichlet, Regression)
+        )
+        votes = (regression > table)[np.abs(regression - table) > _CLEAR]
+    if not len(votes):
+        return sample.discrete and not scales.any()
+    return bool(votes.mean() <= (model.thresholds.regression_share if sample.discrete else 0.4))
+
+
+def with_orders_checked(score: Score, parents: Ints) -> Score:
+    """The score, in which each scale that its neighbours show to have no order is a category."""
+    model = score.model
+    assert isinstance(model, Regression)
+    neighbours = compacted(np.hstack([parents, inverted(parents)]), 4)
+    short = _scales(model.sample) & (model.sample.levels <= _MOST_UNORDERED_LEVELS)
+    scales = np.flatnonzero(short & (lengths(neighbours) > 0))
+    if not len(scales):
+        return score
+    ordered, unordered = (
+        Score(own, slots=2).of(scales, neighbours[scales])
+        for own in (model, model.unordering(scales))
+    )
+    needed = ordered + _UNORDERED_SHARE * ordered.clip(0) + model.thresholds.unordered_gain
+    lost = scales[(unordered > needed) & (ordered > IMPOSSIBLE)]
+    return Score(model.unordering(lost), score.specialists) if len(lost) else score
+
+
+def _scales(sample: Sample) -> Bools:
+    return np.asarray((sample.levels > 2) & ~sample.categorical)
