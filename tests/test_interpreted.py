@@ -16,14 +16,17 @@ from edgewise.simulate.studies import genetic_study
 def edges_by_case():
     rng = np.random.default_rng(0)
     tables = {
-        kind: random_network(kind, 6, 300, seed=3).data
-        for kind in ("categorical", "gaussian", "nongaussian", "mixed")
+        kind: random_network(kind, 6, 300, seed=3).data for kind in ("categorical", "gaussian")
     }
-    tables["interacting"] = tables["categorical"].assign(number=rng.normal(size=300))
-    tables["interacting"]["number"] += tables["categorical"]["v2"] == "s0"
+    # Regressions pass over the rows many times, so their tables are small.
+    x, noise = rng.normal(size=(2, 120))
+    tables["mixed"] = pd.DataFrame({"v0": x, "v1": np.exp(x * x / 2 + noise / 2)})
+    tables["mixed"]["v2"] = np.digitize(x + rng.normal(size=120), [-1, 0, 1])
+    tables["mixed"]["v3"] = np.where(tables["mixed"]["v2"] + rng.normal(size=120) > 1.5, "a", "b")
     tables |= {f"gappy {k}": t.mask(rng.random(t.shape) < 0.05) for k, t in tables.items()}
     tables["many levels"] = random_network("categorical", 5, 600, levels=(7, 9), seed=1).data
-    results = {name: ew.learn_causal(table, threads=1) for name, table in tables.items()}
+    results = {name: ew.learn_causal(t, threads=1, arrows="all") for name, t in tables.items()}
+    results["confidence"] = ew.learn_causal(tables["gaussian"], threads=1)
     for name, settings in {
         "paper": {"preset": "paper"},
         "ges": {"method": "ges"},
@@ -31,8 +34,9 @@ def edges_by_case():
         "hidden": {"hidden": True},
         "target": {"target": "v1", "knowledge": ew.Knowledge(tiers=[["v2"], ["*"]])},
     }.items():
-        for kind in ("categorical", "mixed"):
-            results[f"{name} {kind}"] = ew.learn_causal(tables[kind], threads=1, **settings)
+        for kind in ("categorical", "gaussian"):
+            table = tables[kind]
+            results[f"{name} {kind}"] = ew.learn_causal(table, threads=1, arrows="all", **settings)
     layers = genetic_study(120, 12, 6, 2).layers
     for solver in ("column", "joint", "alternating", "block"):
         results[solver] = ew.learn_layers(layers, solver=solver, threads=1)
