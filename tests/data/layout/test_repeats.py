@@ -79,3 +79,9 @@ def test_one_slip_does_not_hide_the_copies():
     joined = pd.concat([cohort().assign(patient_id=np.arange(120))] * 3, ignore_index=True)
     joined.loc[0, "smoker"] = "yse"
     assert read_table(joined).rows == 121
+
+
+def test_repeats_are_found_in_a_long_table():
+    frame = pd.DataFrame({"x": RNG.random(60_000), "id": RNG.permutation(60_000)})
+    assert read_table(frame).cluster is None
+    assert read_table(frame.assign(id=frame.id % 55_000)).cluster == "id"

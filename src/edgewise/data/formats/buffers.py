@@ -10,6 +10,6 @@ import pyarrow as pa
 
 
 def arrow_buffer(content: bytes | memoryview) -> Any:
-    stream = pa.BufferOutputStream()
-    stream.write(content)
-    return stream.getvalue()
+    buffer = pa.allocate_buffer(len(content))
+    memoryview(buffer).cast("B")[:] = content
+    return buffer

@@ -46,7 +46,8 @@ def read_utf8(path: Path, encoding: str | None = None) -> tuple[bytes, str]:
             "If it is text, name its encoding with --encoding. If not, it is corrupt, or its name "
             "lacks the suffix of its format."
         )
-    return str(match).encode(), match.encoding
+    unchanged = match.encoding == "utf_8" and not match.bom
+    return content if unchanged else str(match).encode(), match.encoding
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from edgewise.arrays import Ints
 from edgewise.data import headings
-from edgewise.data.grid import UNNAMED, Grid, Words
+from edgewise.data.grid import UNNAMED, Grid, Words, cells_of
 from edgewise.data.numbers import MARKS, tidy
 from edgewise.messages import Note
 
@@ -19,6 +19,7 @@ _FEW_IDS, _FEW_PLACES = 12, 20
 _LEAST_REPEATS = 0.05
 # Equal rows are no copies if this share of the rows also equal a row of another ID.
 _EQUAL_BY_CHANCE = 0.01
+_PROBE_ROWS = 20_000
 _SERIAL = re.compile(r"([^\W\d]+[\W_]?)\d{2,}")
 _INSTRUMENT, _INSTANCE, _EVENT = (
     f"redcap_{name}" for name in ("repeat_instrument", "repeat_instance", "event_name")
@@ -67,6 +68,8 @@ def _repeating_ids(grid: Grid, at: int) -> Ints | None:
         headings.is_code_name(name.removesuffix("_id")) and not headings.is_place_name(name)
     ):
         return None
+    if grid.rows > _PROBE_ROWS and _look_distinct(grid, at):
+        return None
     cells = grid.cells(at)
     if not isinstance(cells, Words) and (cells[cells == cells] % 1).any():
         return None
@@ -81,6 +84,14 @@ def _repeating_ids(grid: Grid, at: int) -> Ints | None:
     # Years of school begin at 0, and a household's income leaves most numbers out.
     numbered = isinstance(cells, Words) or 0 < np.nanmin(cells) > np.nanmax(cells) - 1.2 * groups
     return ids if numbered else None
+
+
+def _look_distinct(grid: Grid, at: int) -> bool:
+    """Spare a long column of IDs its indexing. Repeats that matter would meet in such a sample."""
+    size = min(grid.rows, max(_PROBE_ROWS, int(20 * grid.rows**0.5)))
+    rows = np.sort(np.random.default_rng(0).choice(grid.rows, size, replace=False))
+    cells = cells_of(grid.columns[at].take(rows))
+    return len(cells.labels if isinstance(cells, Words) else np.unique(cells)) == size
 
 
 def _are_serials(grid: Grid, at: int) -> bool:

@@ -30,7 +30,7 @@ def check_observations(grid: Grid) -> None:
 
 def check_not_triangular(rows: Sequence[Row], origin: str) -> None:
     """Refuse rows that each hold one more number than the last, as Tetrad and LISREL write."""
-    numeric = [row for row in rows if any(row) and all(map(is_number, filter(None, row)))]
+    numeric = [row for row in rows if any(row) and all(map(is_number, filter(None, row[:_CORNER])))]
     lengths = [count_filled(row) for row in numeric]
     if len(lengths) > 1 and lengths[1] == 1:  # The sample size stands first.
         del lengths[0]
