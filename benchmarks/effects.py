@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -217,8 +218,9 @@ def large_studies(rows=100_000):
 def speed():
     rows = []
     for name, frame in large_studies().items():
-        network = ew.learn_causal(frame, knowledge=TIERS)
-        rows.append({"study": name, "seconds": clocked(lambda n=network: n.effect("x", "y"))[1]})
+        network = ew.learn_causal(frame[:2000], knowledge=TIERS, arrows="all")
+        effect, seconds = clocked(partial(network.effect, "x", "y", frame))
+        rows.append({"study": name, "rows": effect.rows, "seconds": seconds})
     print_table("One effect on 100,000 rows with 20 confounders", rows)
 
 
@@ -226,7 +228,7 @@ def command():
     with tempfile.TemporaryDirectory() as folder:
         data, result = Path(folder, "data.csv"), Path(folder, "result")
         large_studies()["a number"].round(4).to_csv(data, index=False)
-        ew.learn_causal(data, knowledge=TIERS, output=result)
+        ew.learn_causal(data, knowledge=TIERS, arrows="all", output=result)
         seconds, peak = measured_command("effect", result, "x", "y")
     print_table("The whole command on the same rows", [{"seconds": seconds, "peak MB": peak}])
 

@@ -21,7 +21,7 @@ def confounded(rows=2000, seed=0):
 
 
 def asked(frame, design=(), **question):
-    return ew.learn_causal(frame, **{"knowledge": TIERS, **dict(design)}).effect(
+    return ew.learn_causal(frame, **{"arrows": "all", "knowledge": TIERS, **dict(design)}).effect(
         "x", "y", **question
     )
 
@@ -38,7 +38,7 @@ def said(effect):
 
 def drawn(frame, arrows, **settings):
     """A network with these edges: "a>b" is a sure arrow, "a?b" a doubtful one and "a-b" none."""
-    network = ew.learn_causal(frame, **settings)
+    network = ew.learn_causal(frame, arrows="all", **settings)
     records = [
         (*edge.split(mark), "undirected" if mark == "-" else "directed", None, 1.0, sureness)
         for edge in arrows.split()

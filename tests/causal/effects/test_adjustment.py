@@ -59,6 +59,13 @@ def test_knowledge_outranks_the_graph(knowledge):
         network.effect("x", "c")
 
 
+def test_a_note_gives_the_answer_for_the_case_that_a_sure_arrow_is_wrong():
+    frame = confounded()
+    effect = drawn(frame, "x>a a>y b>y").effect("x", "y")
+    assert effect.adjustment == ("b",)
+    assert f"would be {asked(frame).estimate:+.3f}" in said(effect)["learned-arrows"]
+
+
 def test_no_learned_arrow_makes_age_an_effect():
     effect = drawn(confounded().rename(columns={"a": "Age"}), "x>Age Age>y b>y").effect("x", "y")
     assert (effect.adjustment, effect.identified) == (("Age", "b"), True)

@@ -33,6 +33,8 @@ class Adjustments:
     undecided: tuple[str, ...] = ()
     # Whether the graph allows for a hidden common cause of the two ends.
     confounded: bool = False
+    # The variables that only learned arrows keep out of the sets, and that would move the estimate.
+    excluded: tuple[str, ...] = ()
 
 
 class Adjuster:
@@ -97,7 +99,15 @@ class Adjuster:
         omissions = [set(), set(shifts), raising, set(shifts) - raising]
         sets = [tuple(name for name in kept if name not in omitted) for omitted in omissions]
         notes += self._notes(roles, confounded)
-        return Adjustments(list(dict.fromkeys(sets)), notes, tuple(shifts), confounded)
+        excluded = () if confounded else self._telling_effects(study, screen, roles, kept)
+        return Adjustments(list(dict.fromkeys(sets)), notes, tuple(shifts), confounded, excluded)
+
+    def _telling_effects(
+        self, study: Study, screen: Screen, roles: Roles, kept: list[str]
+    ) -> tuple[str, ...]:
+        names, _ = self._candidates(study, Roles(roles.effects, set(), set()))
+        names = screen.affordable(names, ())
+        return tuple(screen.shifts(names, kept)) if names else ()
 
     def _forms(self, end: str) -> set[str]:
         """The end, and the variables that are it in another form."""

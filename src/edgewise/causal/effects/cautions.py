@@ -6,7 +6,7 @@ from edgewise.causal.columns import complete_rows, present
 from edgewise.causal.effects.analysis import Analysis
 from edgewise.causal.effects.study import Groups, Study
 from edgewise.causal.effects.thresholds import THRESHOLDS
-from edgewise.causal.effects.wording import plain
+from edgewise.causal.effects.wording import plain, with_interval
 from edgewise.data.table import Column
 from edgewise.messages import Note, listed
 
@@ -33,6 +33,20 @@ def undecided_notes(names: tuple[str, ...], cause: str) -> list[Note]:
         "with --tier."
     )
     return [Note("undecided", message, names)] if names else []
+
+
+def arrows_note(analysis: Analysis, names: tuple[str, ...], coverage: float) -> Note:
+    """What the first estimate would be, if these learned effects were confounders after all."""
+    (_, level), measures = next(iter(analysis.measures.items()))
+    difference = measures["difference"]
+    numbers = with_interval(
+        difference.value, *difference.interval(coverage), 1 if level is None else 100
+    )
+    message = (
+        f"If {listed(names, 8)} in fact came before the cause, the first estimate would be "
+        f"{numbers}. A learned arrow can be wrong: --tier or --adjust overrules it."
+    )
+    return Note("learned-arrows", message, names)
 
 
 def overlap_notes(analysis: Analysis, balance: pd.DataFrame, cause: str) -> list[Note]:

@@ -1,5 +1,6 @@
 """The total effect of one variable on another, from a learned graph and its data."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from edgewise.causal.effects.adjustment import Adjuster
 from edgewise.causal.effects.analysis import Analysis, IncomparableError, analyse
 from edgewise.causal.effects.answer import Answer
 from edgewise.causal.effects.cautions import (
+    arrows_note,
     dose_notes,
     imputation_notes,
     overlap_notes,
@@ -54,6 +56,10 @@ def estimate_effect(result: Result, table: Table, question: Question, runtime: R
         *notes,
         *imputation_notes(first, columns),
     ]
+    if adjustments.excluded:
+        with suppress(InputError):
+            otherwise = under((*adjustment, *adjustments.excluded))
+            notes.append(arrows_note(otherwise, adjustments.excluded, question.coverage))
     if weights := variables.design.weights_name:
         notes.append(Note("weights", f"Rows are weighted by {weights}.", (weights,)))
     curve = balance = None
