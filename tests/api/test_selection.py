@@ -71,3 +71,10 @@ def test_the_selector_finds_faint_parents_and_the_parts_of_a_sum():
     X, y, slopes = make_regression(300, 100, n_informative=10, noise=1, coef=True, random_state=1)
     assert ew.MarkovBlanketSelector().fit(X, y).support_[slopes != 0].all()
     assert ew.MarkovBlanketSelector().fit(X, X[:, 0] + X[:, 3]).support_[[0, 3]].all()
+
+
+def test_one_hot_features_are_selected_under_their_own_names():
+    rng = np.random.default_rng(0)
+    features = pd.get_dummies(pd.DataFrame({"area": rng.choice(list("abc"), 500)}), dtype=int)
+    outcome = 3 * features["area_b"] + rng.normal(size=500)
+    assert "area_b" in ew.markov_blanket(features.assign(y=outcome), "y")

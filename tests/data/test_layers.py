@@ -190,3 +190,22 @@ def test_one_new_sample_is_read_as_the_model_was(saved, across):
     assert contents(found.covariates.table) == {"sex": ["f"], "dose": ["2"], "age": [40]}
     with pytest.raises(InputError, match="lacks 1 of the model's variables: absent"):
         read_new_samples({"genes": source}, {"genes": wanted[[]]})
+
+
+def test_new_covariates_are_read_as_the_fitted_ones_were():
+    genes = expression(60)
+    given = pd.DataFrame(
+        {"mood": [1, 2, 3, 4, 5, 9] * 10, "smokes": ["x", None, None] * 20}, genes.index
+    )
+    fitted = read_study({"genes": genes}, given).covariates.table
+    levels = {column.name: column.levels for column in fitted.columns}
+    variables = {"genes": pd.DataFrame(index=genes.columns)}
+    new = read_new_samples({"genes": genes}, variables, given, levels).covariates.table
+    assert contents(new) == contents(fitted)
+    assert levels == {"mood": tuple("12345"), "smokes": ("0", "1")}
+
+
+@pytest.mark.parametrize("tick", [1, "x"])
+def test_a_trait_that_is_a_tick_box(tick):
+    traits = expression().assign(ill=[tick, None, None] * 10)
+    assert_holds(read_layer("traits", traits), traits.assign(ill=[1, 0, 0] * 10))

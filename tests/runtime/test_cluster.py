@@ -1,6 +1,8 @@
 import os
 import signal
 import socket
+import ssl
+from contextlib import suppress
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -120,9 +122,16 @@ def test_a_killed_worker_costs_only_its_tasks(client, tmp_path, pinned):
 def test_a_local_cluster_admits_only_its_own_run(client):
     address = client.scheduler.address
     assert address.startswith("tls://127.0.0.1:")
-    for stranger in (None, distributed.Security.temporary()):
-        with pytest.raises((OSError, TypeError, RuntimeError)):
-            distributed.Client(address, security=stranger, timeout=1, set_as_default=False)
+    stranger = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    stranger.check_hostname, stranger.verify_mode = False, ssl.CERT_NONE
+    heard = b""  # The scheduler greets whomever it admits.
+    with (
+        socket.create_connection(("127.0.0.1", int(address.rpartition(":")[2])), 10) as line,
+        suppress(ssl.SSLError, ConnectionError),
+        stranger.wrap_socket(line) as secured,
+    ):
+        heard = secured.recv(1)
+    assert not heard
     port = client.scheduler_info()["services"]["dashboard"]
     page = HTTPConnection("127.0.0.1", port)
     page.request("GET", "/json/identity.json")

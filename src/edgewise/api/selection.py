@@ -102,7 +102,7 @@ class _Study:
 def _prepared(data: Any, target: str | int, given: dict[str, Any]) -> Iterator[_Study]:
     settings, reading = split_settings(given, _Settings, ReadOptions)
     # A column that the target determines along with others is a feature like any other.
-    reading = replace(reading, skip_checks=(*reading.skip_checks, "sums"))
+    reading = replace(reading, skip_checks=(*reading.skip_checks, "sums", "derived"))
     with Runtime(threads=settings.threads) as runtime:
         table = read_table(data, reading, keep=(str(target),))
         name = resolve_name(str(target), table.names)

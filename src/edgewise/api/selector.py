@@ -70,6 +70,8 @@ class MarkovBlanketSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             threads=self.threads,
             categorical=[target] if is_classes else [],
         )
+        # A column that lists ticked options was searched as NAME=OPTION.
+        chosen += [name.rpartition("=")[0] for name in chosen if name not in names]
         self.support_: Bools = np.isin(names, chosen)
         return self
 

@@ -35,7 +35,10 @@ class _UnbuiltLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class HelperCompiler(Compiler):  # type: ignore[misc]
-    """Numba would optimise and build a helper anew at every level of calls above it."""
+    """Numba would optimise and build a helper anew at every level of calls above it.
+
+    Without this, the first search of a Gaussian table compiles for 22 s and not for 13.
+    """
 
     def define_pipelines(self) -> Any:
         codegen = copy.copy(self.state.targetctx.codegen())

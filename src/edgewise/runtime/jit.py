@@ -37,7 +37,8 @@ def kernel(
 
     A `helper` is compiled only as a part of the kernels that call it, which is quicker; a call from
     Python runs it uncompiled. A kernel that never `allocates` may slice arrays but not create or
-    return them, and is spared the atomic reference counts that dominate short calls.
+    return them, and is spared the atomic reference counts that dominate short calls. The causal
+    search relies on that, and crashes if its kernels count references.
     """
     if function is None:
         return partial(kernel, fastmath=fastmath, inline=inline, helper=helper, allocates=allocates)

@@ -1,11 +1,13 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from edgewise.causal.knowledge import Knowledge
 from edgewise.causal.knowledge.rules import Rules
 from edgewise.data.table import Column, Table, Twin
+from edgewise.data.tables import read_table
 from edgewise.messages import InputError
 
 NAMES = ["Age", "blood pressure", "lab_a", "lab_b", "risk"]
@@ -72,3 +74,12 @@ def test_what_is_said_of_a_twin_holds_for_its_partner(stated):
 def test_a_misspelling_or_a_contradiction_is_an_error(stated, message):
     with pytest.raises(InputError, match=message):
         rules(**stated)
+
+
+def test_what_is_said_of_a_files_columns_holds_for_the_variables_made_of_them():
+    rng = np.random.default_rng(0)
+    frame = pd.get_dummies(pd.DataFrame({"area": rng.choice(list("abc"), 99)}))
+    frame = frame.assign(has=rng.choice(["1", "2", "3", "1,2", "1,3", "1,2,3"], 99))
+    known = Rules(Knowledge(tiers=["area_b", "has"]), read_table(frame))
+    assert known.forbids("has=2", "area")
+    assert not known.forbids("area", "has=2")

@@ -7,7 +7,7 @@ from edgewise.data.columns import identifiers
 from edgewise.data.columns.levels import from_words, recoded
 from edgewise.data.columns.reader import ColumnReader
 from edgewise.data.columns.rules import Rules
-from edgewise.data.columns.ticks import as_tick_box
+from edgewise.data.columns.ticks import TICK_BOX, as_tick_box
 from edgewise.data.findings import Findings
 from edgewise.data.grid import Grid, Words, words_of
 from edgewise.data.table import Column, Table
@@ -55,8 +55,7 @@ def _add(table: Table, reader: ColumnReader, column: Column | str) -> None:
     if isinstance(column, str):
         table.left_out[reader.name] = column
     elif box := as_tick_box(column):
-        template = "Read as a tick box, with 0 for an empty cell: {}."
-        reader.findings.add("tick-box", template, box.name)
+        reader.findings.add("tick-box", TICK_BOX, box.name)
         table.columns.append(box)
     elif reason := identifiers.why_unusable(column):
         table.left_out[reader.name] = reason

@@ -12,10 +12,12 @@ from edgewise.data.columns import genotypes, identifiers
 from edgewise.data.columns.identifiers import IDENTIFIER
 from edgewise.data.columns.indicators import indicators, ranks
 from edgewise.data.columns.letters import Letters, read_letters
+from edgewise.data.columns.levels import from_numbers
 from edgewise.data.columns.missing import extremes, flag_zero_spike, without_codes
 from edgewise.data.columns.reader import ColumnReader
 from edgewise.data.columns.rules import Rules, column_rules, numbers_in
 from edgewise.data.columns.scales import natural_order
+from edgewise.data.columns.ticks import TICK_BOX, as_tick_box
 from edgewise.data.findings import Findings
 from edgewise.data.grid import UNNAMED, Grid, Words, column_names, unique_names, words_of
 from edgewise.data.headings import (
@@ -176,10 +178,15 @@ class LayerBuilder:
     def _categories(self, at: int, *, narrow: bool) -> dict[str, Array]:
         name = self.grid.names[at]
         fitted = [v.partition("=")[2] for v in self.fitted if v.startswith(f"{name}=")]
-        rules = replace(self.rules[name], kind="categorical") if fitted else self.rules[name]
+        rules = self.rules[name]
+        if fitted:
+            rules = replace(rules, kind="categorical", not_missing=rules.not_missing | {*fitted})
         column = ColumnReader(self.grid, at, rules, self.findings).read()
         if isinstance(column, str):
             self.left_out[name] = column
+        elif narrow and not fitted and (box := as_tick_box(column)):
+            self.findings.add("tick-box", TICK_BOX, name)
+            return {name: box.values.astype(np.float64)}
         elif rules.kind == "ordinal":
             return {name: ranks(column, rules.order or natural_order(column.levels) or ())}
         elif fitted:
@@ -269,6 +276,9 @@ class LayerBuilder:
             self._blank_plink_codes(name, row)
         trial = Findings()
         for name, row in zip(names, values, strict=True) if not assay else ():
+            if extremes(row) == (1, 1) and (box := as_tick_box(from_numbers(name, row, [1]))):
+                self.findings.add("tick-box", TICK_BOX, name)
+                row[:] = box.values
             without_codes(name, row, self.rules[name], trial, {})
         known = None if assay else trial.known_codes()
         for name, row in zip(names, values, strict=True):
