@@ -23,8 +23,9 @@ def read_cells(path: str | PathLike[str], *, header: bool = True) -> pd.DataFram
         raise InputError(f"{file.name} is empty.")
     while len(rows) > 1 and _is_title(rows):
         del rows[next(iter(rows))]
-    frame = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
-    frame = frame.where(frame.notna(), "")
+    width = max(map(len, rows.values()))
+    padded = [row + [""] * (width - len(row)) for row in rows.values()]
+    frame = pd.DataFrame(padded, index=list(rows), dtype=object)
     frame = frame.loc[:, (frame != "").any()]
     if not header:
         return frame.set_axis(range(frame.shape[1]), axis=1)
