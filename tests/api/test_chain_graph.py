@@ -68,16 +68,21 @@ def test_a_gap_widens_the_prediction_and_keeps_the_sample(chain, study):
     assert deviations[edge.target].iloc[0] > 1.05 * deviations[edge.target].iloc[1]
 
 
-def test_a_total_effect_is_the_change_in_the_prediction(chain, study):
+def test_a_total_effect_is_about_the_change_in_the_prediction(chain, study):
     effect = chain.effects("snps", "traits", top=1).iloc[0]
     snps = held_out(study, "snps")["snps"]
     low, high = (
         chain.predict(
-            {"snps": snps.assign(**{effect.source: calls})}, "traits", covariates=study[1]
+            {"snps": snps.assign(**{effect.source: calls})},
+            "traits",
+            covariates=study[1],
+            estimate="refitted",
         )
         for calls in (0, 1)
     )
-    np.testing.assert_allclose((high - low)[effect.target], effect.total_effect)
+    np.testing.assert_allclose(
+        (high - low)[effect.target], effect.total_effect, atol=2 * effect.std_error
+    )
     parts = chain.mediation(effect.source, effect.target, by="module")
     assert parts.effect.sum() == pytest.approx(effect.total_effect)
     assert set(parts.module) <= set(chain.modules("genes"))

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from edgewise.data.layer import ArrayMatrix, Layer
 from edgewise.layers.engine import learn
 from edgewise.layers.options import LayersOptions
+from edgewise.layers.problem import Fit
+from edgewise.layers.refitting.statistics import Statistics
 from edgewise.runtime.executor import Runtime
 
 CHAIN_EDGES = {("x0", "y0"), ("y0", "y1"), ("y1", "y2"), ("y0", "z0"), ("y1", "z1")}
@@ -51,3 +54,36 @@ def chain(samples, seed=0):
 def with_gaps(values, share, seed=0):
     gaps = np.random.default_rng(seed).random(values.shape) < share
     return np.where(gaps, np.nan, values)
+
+
+def statistics(outputs, inputs):
+    rows = np.hstack([outputs, inputs]).T
+    rows = (rows - rows.mean(axis=1, keepdims=True)) / np.sqrt(len(outputs))
+    rows = np.ascontiguousarray(rows, np.float32)
+    return Statistics(rows, np.arange(inputs.shape[1]), len(outputs) - 1, np.ones(len(rows)))
+
+
+def everything(p, q):
+    return Fit(sp.csr_array(np.eye(q) + 0.01), sp.csc_array(np.full((p, q), 0.01)), 0, True)
+
+
+def frames(**layers):
+    """Arrays with samples in rows, as learn_layers takes them. Columns start with the initial."""
+    return {
+        name: pd.DataFrame(values).add_prefix(name[0]).rename(index="id{:04}".format)
+        for name, values in layers.items()
+    }
+
+
+def between(chain, source, target):
+    return chain.edges.query("source_layer == @source and target_layer == @target")
+
+
+def linked_calls(rng, samples, loci, size=10, family=1):
+    """Loci of linked SNPs. Each `family` of neighbouring samples are full siblings."""
+    total = np.zeros((samples, loci, size), np.int8)
+    for _ in range(2):
+        flips = rng.random((2, samples // family, loci, size)) < np.r_[0.5, [0.06] * (size - 1)]
+        first, second = (np.cumsum(flips, axis=3) % 2).repeat(family, axis=1)
+        total += np.where(rng.random((samples, loci, 1)) < 0.5, first, second).astype(np.int8)
+    return total.reshape(samples, -1)

@@ -10,10 +10,11 @@ import pandas as pd
 
 from edgewise.api.network import Network
 from edgewise.api.settings import split_settings
+from edgewise.checks import check_whole
 from edgewise.data.options import ReadOptions
 from edgewise.layers.model import prediction
 from edgewise.layers.model.effects import MOST_ROWS, effects
-from edgewise.layers.model.mediation import Split, mediation, strongest_paths
+from edgewise.layers.model.mediation import Split, mediation
 from edgewise.layers.model.modules import modules
 from edgewise.layers.model.moral import MoralGraph
 from edgewise.layers.model.names import Names
@@ -119,7 +120,8 @@ class ChainGraph:
 
     def paths(self, top: int = 100) -> pd.DataFrame:
         """The strongest source → mediator → target paths."""
-        return strongest_paths(self.model, top)
+        check_whole("top", top, 1)
+        return self.network.tables["paths"].head(top).copy()
 
     def modules(self, layer: str) -> "pd.Series[int]":
         """Each variable's module: 1 is the largest, and 0 holds those without an edge."""

@@ -11,12 +11,14 @@ from edgewise.api.run import Run, RunOptions, call_text, is_path
 from edgewise.api.settings import split_settings
 from edgewise.data.layers import read_study
 from edgewise.data.options import ReadOptions
+from edgewise.layers.adjustment.kinship import read_kinship
 from edgewise.layers.engine import learn
 from edgewise.layers.options import LayersOptions
+from edgewise.layers.results.findings import TABLES
 from edgewise.messages import InputError
 from edgewise.report.folder import MODEL_FILE
 
-_FILES = (MODEL_FILE, "paths.csv", "penalty_path.csv", "convergence.csv", "proxies.csv")
+_FILES = (MODEL_FILE, *(f"{name}.csv" for name in TABLES))
 
 
 def learn_layers(
@@ -26,14 +28,14 @@ def learn_layers(
     *,
     id_map: Any = None,
     positions: Any = None,
-    orient: bool = False,
+    kinship: Any = None,
     **settings: Any,
 ) -> ChainGraph:
     """Fit a chain graph to layers given by name, as paths or frames, from first to last.
 
     Samples are matched by ID, through `id_map` where the files use different ones. `covariates`
-    are adjusted for in every layer. `positions` gives the places of SNPs and genes. `orient` adds
-    directions inside each layer. Every other flag of `edgewise layers` is a keyword too, such as
+    are adjusted for in every layer. `positions` gives the places of SNPs and genes. `kinship` is a
+    table of relationships. Every other flag of `edgewise layers` is a keyword too, such as
     graph="a->b,a->c", bootstrap=100, memory="4GB" or output="result"; see docs/python.md.
     """
     if not isinstance(layers, Mapping) or not layers:
@@ -42,21 +44,22 @@ def learn_layers(
         {"threads": threads, **settings}, LayersOptions, ReadOptions, RunOptions
     )
     named = (f"{k!r}: {repr(Path(v).name) if is_path(v) else '...'}" for k, v in layers.items())
-    others = {"covariates": covariates, "id_map": id_map, "positions": positions}
-    given = others | {"orient": orient or None} | settings
+    others = {
+        "covariates": covariates,
+        "id_map": id_map,
+        "positions": positions,
+        "kinship": kinship,
+    }
+    given = others | settings
     call = call_text("learn_layers", f"{{{', '.join(named)}}}", given)
-    with Run(running, (*_FILES, "oriented.csv") if orient else _FILES) as run:
+    with Run(running, _FILES) as run:
         with run.runtime.stage("reading"):
             study = read_study(layers, covariates, id_map, reading, positions)
+            related = None if kinship is None else read_kinship(kinship, id_map)
         inputs = {f"layer {name}": source for name, source in layers.items()} | others
-        run.begin(call, inputs, vars(options) | {"orient": orient, "reading": asdict(reading)})
-        model, result = learn(study.layers, study.covariates, options, run.runtime)
+        run.begin(call, inputs, vars(options) | {"reading": asdict(reading)})
+        model, result = learn(study.layers, study.covariates, options, run.runtime, related)
         result.notes = list(dict.fromkeys([*study.notes, *result.notes]))
-        if orient:
-            from edgewise.api.orient import orient_layers
-
-            with run.runtime.stage("orienting"):
-                result.tables["oriented"] = orient_layers(result, model, study, run.runtime)
         chain = ChainGraph(model, Network(result))
         run.finish(result, chain.files)
     return chain

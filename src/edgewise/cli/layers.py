@@ -16,6 +16,9 @@ def layers(
     graph: str | None = None,
     covariates: Path | None = None,
     positions: tuple[Path, ...] = (),
+    fdr: float | None = None,
+    factors: Names = (),
+    kinship: Path | None = None,
     cis_window: float | None = None,
     orient: bool = False,
     fit_root: bool = False,
@@ -42,20 +45,23 @@ def layers(
     Args:
         sources: The layers from first to last, as in snps=study.bed genes=expression.csv.
         output: The result folder.
-        graph: Links among the layers, as in "a->b,a->c" (a chain, as given).
+        graph: Links among the layers, as in "a->b,a->c" (a chain, with genotypes before all).
         covariates: A table of sex, batch and the like, adjusted for in every layer.
         positions: A table of SNPs' or genes' chromosomes and positions. It can be repeated.
-        cis_window: Favour SNP-gene pairs this many bases apart or closer. It needs positions.
-        orient: Also say which variable acts on which inside each layer.
+        fdr: The share of the reported edges of each kind that may be false (0.05).
+        factors: Hidden factors to adjust for: N, or LAYER=N for each (those that are found).
+        kinship: A square table of relationships, or a list of pairs (from the genotypes).
+        cis_window: How many bases apart a SNP and a gene count as cis (learned from the data).
+        orient: Also direct the edges inside each layer that a SNP anchors.
         fit_root: Fit the first layer's own network too.
         bootstrap: The number of resamples behind each edge's selection frequency.
         alpha_within: The penalty inside layers: A, or LAYER=A for each (chosen from the data).
         alpha_between: The penalty between layers: A, or LAYER=A for each (chosen from the data).
         selection: How penalties are chosen (ebic).
         folds: The number of folds in cross-validation (5).
-        gamma: Extended BIC's γ. Lower values find more edges, and more false ones.
+        gamma: Extended BIC's γ. Lower values choose smaller penalties (1).
         no_refit: Keep the penalised fit as it is, with the edges that a refit would drop.
-        weights: The weights that the model predicts with (auto).
+        weights: The network's weights to predict with (auto: a predictor of its own).
         no_em: Leave samples that lack a layer out of that layer's fit.
         min_maf: Leave out variants with a lower minor-allele frequency (0.01).
         transform: What is done to skewed values and outliers (auto).
@@ -69,12 +75,15 @@ def layers(
         graph=graph,
         covariates=covariates,
         positions=positions,
+        fdr=fdr,
+        factors=_factors(factors),
+        kinship=kinship,
         cis_window=cis_window,
         orient=orient,
         fit_root=fit_root,
         bootstrap=bootstrap,
-        alpha_within=_penalty(alpha_within, "--alpha-within"),
-        alpha_between=_penalty(alpha_between, "--alpha-between"),
+        alpha_within=_by_layer(alpha_within, "--alpha-within"),
+        alpha_between=_by_layer(alpha_between, "--alpha-between"),
         selection=selection,
         folds=folds,
         gamma=gamma,
@@ -91,7 +100,21 @@ def layers(
     show_result(chain.network, output, quiet=running.quiet)
 
 
-def _penalty(texts: tuple[str, ...], flag: str) -> float | dict[str, float]:
+def _factors(texts: tuple[str, ...]) -> float | dict[str, float]:
+    """Whole numbers as such. Any other is left for the options to refuse."""
+
+    def whole(number: float) -> float:
+        return int(number) if number.is_integer() else number
+
+    counts = _by_layer(texts, "--factors")
+    return (
+        {name: whole(n) for name, n in counts.items()}
+        if isinstance(counts, dict)
+        else whole(counts)
+    )
+
+
+def _by_layer(texts: tuple[str, ...], flag: str) -> float | dict[str, float]:
     if len(texts) == 1 and "=" not in texts[0]:
         return numbers({flag: texts[0]}, flag)[flag]
     return numbers(pairs(texts, f"one number, or LAYER=NUMBER, after {flag}"), flag)

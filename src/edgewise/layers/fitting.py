@@ -7,15 +7,19 @@ from functools import partial
 import numpy as np
 import scipy.sparse as sp
 
-from edgewise.arrays import Floats
+from edgewise.arrays import Ints
 from edgewise.data.layer import ArrayMatrix
+from edgewise.layers.evidence.associations import Associations, bands_of
+from edgewise.layers.evidence.judging import Court, Evidence, Family, judge
+from edgewise.layers.evidence.mapping import Mapper
+from edgewise.layers.evidence.multiplicity import Search
 from edgewise.layers.layer_data import LayerData
 from edgewise.layers.missing.em import Estimate, begin, settle
 from edgewise.layers.missing.expectation import Expected
 from edgewise.layers.missing.panel import Panel, assemble
+from edgewise.layers.model import record
 from edgewise.layers.options import LayersOptions
 from edgewise.layers.problem import Fit, Penalties, Sparse, Weights
-from edgewise.layers.refitting.pruning import Pruned, prune
 from edgewise.layers.refitting.refit import refit
 from edgewise.layers.selection.first_pass import Selected, fixed_penalties, rescaled, select
 from edgewise.layers.selection.path import ROUGH
@@ -28,52 +32,163 @@ _PRUNING_ROUNDS = 4
 
 @dataclass(frozen=True)
 class Chain:
-    """What was fitted. `selected` and `prices` are for the layers whose edges are reported."""
+    """What was fitted. `selected` is for the layers whose edges are reported."""
 
     panel: Panel
     selected: dict[str, Selected]
     shrunk: Estimate
     refitted: Estimate
-    prices: dict[str, Floats]
+    courts: dict[str, Court]
+    evidence: dict[str, Evidence]
+
+    def edges(self, source: str, target: str) -> tuple[Ints, Ints]:
+        """From one layer to another or inside one, as places in the cohort's layers."""
+        evidence = self.evidence[target]
+        own = evidence.family == (target, *self.panel.parts[target].parents).index(source)
+        return evidence.sources[own], evidence.targets[own]
+
+    def weights(self, name: str, estimate: str, kept: Mapping[str, Ints]) -> record.Weights:
+        """With a row of Θ for each of the parents' `kept` variables."""
+        fit = (self.refitted if estimate == "refitted" else self.shrunk).fits[name]
+        weights, thetas = self.panel.weights(name, fit), {}
+        for parent, theta in weights.thetas.items():
+            rows, cells = (
+                np.searchsorted(kept[parent], self.panel.parts[parent].variables),
+                theta.tocoo(),
+            )
+            shape = len(kept[parent]), theta.shape[1]
+            thetas[parent] = sp.csr_array((cells.data, (rows[cells.row], cells.col)), shape)
+        return record.Weights(weights.precision, thetas)
+
+    def with_edges(self, layer: str) -> Ints:
+        """The variables that are the source of an edge into another layer."""
+        parts = self.panel.parts.items()
+        sources = [self.edges(layer, name)[0] for name, part in parts if layer in part.parents]
+        return np.unique(np.concatenate([np.empty(0, np.int64), *sources]))
 
 
-def fit_chain(cohort: Cohort, options: LayersOptions, runtime: Runtime) -> Chain:
-    panel, selected, helpers = first_pass(cohort, options, runtime)
+def fit_chain(mapper: Mapper, options: LayersOptions, runtime: Runtime) -> Chain:
+    cohort = mapper.cohort
+    panel, selected, helpers = first_pass(mapper, options, runtime)
     modelled = helpers | selected
     with runtime.stage("inferring what is missing"):
         fits = {name: standard_fit(cohort, panel, name, modelled[name]) for name in modelled}
         penalties = em_penalties(panel, modelled)
         step = partial(penalised_step, penalties, options, runtime)
         shrunk = settle(begin(panel, fits), penalties, step, runtime, each=False)
-    if not options.refit:
-        return Chain(panel, selected, shrunk, shrunk, {})
-    with runtime.stage("refitting"):
-        return Chain(panel, selected, shrunk, *_refit(shrunk, modelled, options, runtime))
+    courts = {name: _court(mapper, panel, name, options) for name in modelled}
+    with runtime.stage("weighing the edges"):
+        if options.refit:
+            given = fixed_penalties(options, list(selected))
+            proposed = {
+                name: courts[name].with_mapped(
+                    fit, only_proposed=name in given and not np.isnan(given[name][1])
+                )
+                for name, fit in shrunk.fits.items()
+            }
+            refitted, evidence = _refit(replace(shrunk, fits=proposed), courts, options, runtime)
+            return Chain(panel, selected, shrunk, refitted, courts, evidence)
+        evidence = {}
+        for name in selected:
+            statistics = shrunk.expected.statistics(name, panel.parts[name].complete)
+            evidence[name] = judge(
+                statistics, shrunk.fits[name], courts[name], runtime, keep_all=True
+            )[1]
+        return Chain(panel, selected, shrunk, shrunk, courts, evidence)
+
+
+def layer_data(
+    cohort: Cohort,
+    name: str,
+    pools: Mapping[str, Ints],
+    mapped: Mapping[str, Associations],
+    options: LayersOptions,
+) -> LayerData:
+    """What a layer is fitted on. Of a parent in `pools`, only those variables are inputs, and from
+    one in `mapped` only those pairs may be edges. With a cis window, near pairs cost less."""
+    samples, block = cohort.complete(name), cohort.blocks[name]
+    adjustment = block.adjustment.on(samples)
+    inputs, listed, closed, unlisted = [], [], [np.empty(0, bool)], 0
+    for parent in block.parents:
+        matrix, size = cohort.blocks[parent].on(samples), cohort.blocks[parent].size
+        variables = pools.get(parent, np.arange(size))
+        inputs.append(ArrayMatrix(matrix.read(variables)) if parent in pools else matrix)
+        weights = sp.csr_array((len(variables), block.size))
+        if (found := mapped.get(parent)) is not None:
+            cells = np.searchsorted(variables, found.sources), found.targets
+            thresholds = found.search.thresholds(options.fdr * block.size)
+            bands = bands_of(cohort.near.get((parent, name)), found.sources, found.targets)
+            weights = sp.csr_array(
+                (np.sqrt((thresholds[bands] + 1) / (thresholds[-1] + 1)), cells), weights.shape
+            )
+        elif options.cis_window is not None and (near := cohort.near.get((parent, name))):
+            weights = near.penalty_weights(variables)
+        listed.append(weights)
+        closed.append(np.full(len(variables), parent in mapped))
+        unlisted += size - len(variables)
+    return LayerData(
+        adjustment.whitened(block.on(samples)),
+        tuple(map(adjustment.whitened, inputs)),
+        adjustment.covariates,
+        sp.vstack(listed, "csr") if any(each.nnz for each in listed) else None,
+        np.flatnonzero(np.concatenate(closed)),
+        unlisted,
+    )
 
 
 def first_pass(
-    cohort: Cohort, options: LayersOptions, runtime: Runtime
+    mapper: Mapper, options: LayersOptions, runtime: Runtime
 ) -> tuple[Panel, dict[str, Selected], dict[str, Selected]]:
-    """Each layer on its complete samples. A first layer with gaps gets a network to fill them."""
+    """Each layer on its complete samples. A first layer with gaps gets a network to fill them.
+
+    A scan finds which variants move which outputs, so the penalised fit needs no other pairs.
+    """
+    cohort = mapper.cohort
     fitted = [name for name, block in cohort.blocks.items() if block.fitted]
     selected, inputs = {}, {}
     for name, fixed in fixed_penalties(options, fitted).items():
-        data = cohort.data(name)
+        parents = cohort.blocks[name].parents
+        mapped = {
+            parent: mapper.associations(parent, name)
+            for parent in parents
+            if options.refit and cohort.blocks[parent].layer.genotypes
+        }
+        pools = {parent: np.unique(found.sources) for parent, found in mapped.items()}
+        data = layer_data(cohort, name, pools, mapped, options)
         # With gaps among its outputs, EM is sure to fit the layer again.
-        rough = np.isnan(data.outputs.read(slice(None))).any()
+        rough = np.isnan(cohort.blocks[name].layer.matrix.read(slice(None))).any()
         tol = max(ROUGH, options.tol) if rough else options.tol
         with runtime.stage(f"fitting {name}"):
             selected[name] = select(data, fixed, tol, options, runtime)
-        inputs[name] = data.split(selected[name].inputs)
+        used = zip(parents, data.split(selected[name].inputs), strict=True)
+        inputs[name] = [pools[parent][own] if parent in pools else own for parent, own in used]
     panel = assemble(cohort, inputs)
     helpers = {}
     for name, part in panel.parts.items():
         if name not in selected and panel.gaps(name).any():
             values = ArrayMatrix(panel.values[part.rows, part.present])
-            data = LayerData(values, (), panel.design[part.present])
+            data = LayerData(values, (), part.adjustment.design[part.present])
             by_bic = replace(options, selection="ebic")
             helpers[name] = select(data, np.full(2, np.nan), ROUGH, by_bic, runtime)
     return panel, selected, helpers
+
+
+def _court(mapper: Mapper, panel: Panel, name: str, options: LayersOptions) -> Court:
+    cohort, part = mapper.cohort, panel.parts[name]
+    q = len(part.variables)
+    families = [Family(Search.among(q * (q - 1) / 2), inflation=mapper.inflation(name))]
+    family, variable = np.zeros((2, len(part.inputs)), np.int64)
+    for number, parent in enumerate(part.parents, 1):
+        near, source = cohort.near.get((parent, name)), panel.parts[parent]
+        if cohort.blocks[parent].layer.genotypes:
+            mapped = mapper.associations(parent, name)
+            families.append(Family(mapped.search, near, mapped if options.refit else None))
+        else:
+            plain = Search.among(q * cohort.blocks[parent].size)
+            families.append(Family(near.even_search() if near else plain, near))
+        own = (source.rows.start <= part.inputs) & (part.inputs < source.rows.stop)
+        family[own], variable[own] = number, source.variables[part.inputs[own] - source.rows.start]
+    return Court(families, family, variable, options.fdr)
 
 
 def standard_fit(cohort: Cohort, panel: Panel, name: str, selected: Selected) -> Fit:
@@ -99,7 +214,7 @@ def em_penalties(panel: Panel, selected: Mapping[str, Selected]) -> dict[str, Pe
             measured = ~np.isnan(panel.values[part.rows, part.complete])
             alphas = (chosen.alphas * measured.mean(axis=0).sum() / part.active.sum()).tolist()
             within = _only(chosen.fit.precision, Weights())
-            between = _only(chosen.fit.theta, chosen.criterion.weights)
+            between = _only(chosen.fit.theta, chosen.weights)
             penalties[name] = Penalties(alphas[0], alphas[1], within, between)
     return penalties
 
@@ -130,14 +245,14 @@ def penalised_step(
 
 
 def _refit(
-    shrunk: Estimate, selected: Mapping[str, Selected], options: LayersOptions, runtime: Runtime
-) -> tuple[Estimate, dict[str, Floats]]:
+    estimate: Estimate, courts: Mapping[str, Court], options: LayersOptions, runtime: Runtime
+) -> tuple[Estimate, dict[str, Evidence]]:
     """Prune and refit, and again while better filled-in values show further edges to be false.
 
     Edges are judged on the samples that have the layer and its parents, and weighed on all.
     """
-    panel, estimate = shrunk.expected.panel, shrunk
-    kept: dict[str, Pruned] = {}
+    panel = estimate.expected.panel
+    kept: dict[str, Evidence] = {}
 
     def step(expected: Expected, name: str, last: Fit) -> Fit:
         return refit(expected.statistics(name, panel.parts[name].active), last, options.tol)
@@ -147,13 +262,13 @@ def _refit(
         for name, fit in estimate.fits.items():
             if name not in kept or panel.gaps(name).any():
                 statistics = estimate.expected.statistics(name, panel.parts[name].complete)
-                criterion = selected[name].criterion
-                pruned = prune(statistics, fit, criterion, runtime, provisional=name not in kept)
-                if name not in kept or (pruned.edges < kept[name].edges).any():
-                    changed[name] = pruned.fit
-                kept[name] = pruned
+                first = name not in kept
+                pruned, evidence = judge(statistics, fit, courts[name], runtime, provisional=first)
+                if first or len(evidence.sources) < len(kept[name].sources):
+                    changed[name] = pruned
+                kept[name] = evidence
         if not changed:
             break
         estimate = replace(estimate, fits=estimate.fits | changed)
         estimate = settle(estimate, changed, step, runtime, each=True)
-    return estimate, {name: pruned.prices for name, pruned in kept.items()}
+    return estimate, kept

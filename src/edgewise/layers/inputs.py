@@ -37,7 +37,7 @@ class SliceReader:
             return self._kept[span]
         owner = int(np.searchsorted(self._offsets, span[0], side="right")) - 1
         parent, offset = self._parents[owner], int(self._offsets[owner])
-        raw = _stored(parent.read(slice(span[0] - offset, span[1] - offset)))
+        raw = stored(parent.read(slice(span[0] - offset, span[1] - offset)))
         if self._keeps and raw.dtype == np.int8 and not isinstance(parent, ArrayMatrix):
             self._kept[span] = raw
         return raw
@@ -68,7 +68,7 @@ class Inputs:
         self.samples = samples
         self.offsets = np.cumsum([0, *(parent.shape[0] for parent in parents)])
         self.count = int(self.offsets[-1])
-        self.basis = _orthonormal(samples, covariates)
+        self.basis = orthonormal(samples, covariates)
         self.tile_height = max(_TILE_CELLS // samples // 48, 1) * 48
         has_room = self.count * samples < runtime.processes * runtime.memory // 8
         self.reader = SliceReader(self.parents, self.offsets, keeps=has_room)
@@ -84,6 +84,10 @@ class Inputs:
         self.gains = varies / (self.scales * np.sqrt(samples))
         self.norms = lengths * self.gains
         self.representative = _representatives(np.array(marks) * self.gains, self.norms)
+
+    @property
+    def freedom(self) -> int:
+        return self.samples - 1 - len(self.basis)
 
     @cached_property
     def slices(self) -> list[Span]:
@@ -112,7 +116,7 @@ class Inputs:
                 part = places[start : start + 8 * self.tile_height]
                 raw = parent.read(variables[part] - self.offsets[owner])
                 means, gains = self.means[variables[part]], self.gains[variables[part]]
-                rows[part] = centred(_stored(raw), np.arange(len(part)), means, gains)
+                rows[part] = centred(stored(raw), np.arange(len(part)), means, gains)
         return self.project(rows)
 
     def project(self, rows: Floats) -> Floats:
@@ -120,7 +124,7 @@ class Inputs:
         return rows - rows @ self.basis.T @ self.basis if len(self.basis) else rows
 
 
-def _stored(raw: Array) -> Array:
+def stored(raw: Array) -> Array:
     """Calls or float64, and read-only, so that few versions of each kernel are compiled."""
     values = np.ascontiguousarray(raw, np.int8 if raw.dtype == np.int8 else np.float64).view()
     values.flags.writeable = False
@@ -133,7 +137,14 @@ def _gap(raw: Array) -> Any:
 
 def deviations(raw: Array, means: Floats) -> Floats:
     """Rows of data minus their means, with 0 for a gap."""
-    return centred(_stored(raw), np.arange(len(raw)), means, np.ones(len(raw)))
+    return centred(stored(raw), np.arange(len(raw)), means, np.ones(len(raw)))
+
+
+def row_means(raw: Array) -> Floats:
+    """Over the cells that are present. `raw` is from `stored`."""
+    means = np.empty(len(raw))
+    _average(raw, _gap(raw), np.int64(0) if raw.dtype == np.int8 else 0.0, means)
+    return means
 
 
 def centred(
@@ -170,12 +181,16 @@ def _average(raw: Array, gap: Any, zero: Any, means: Floats) -> None:
         means[row] = total / max(seen, 1)
 
 
-def _orthonormal(samples: int, covariates: Floats | None) -> Floats:
+def orthonormal(samples: int, covariates: Floats | None) -> Floats:
     """Orthonormal rows that span the centred covariates."""
     if covariates is None or covariates.size == 0:
         return np.empty((0, samples))
-    varying = covariates[:, np.ptp(covariates, axis=0) > 0].astype(np.float64)
+    varying = covariates[
+        :, np.ptp(covariates, axis=0) > 1e-12 * np.abs(covariates).max(axis=0)
+    ].astype(np.float64)
     varying -= varying.mean(axis=0)
+    if not varying.size:
+        return np.empty((0, samples))
     vectors, values, _ = np.linalg.svd(varying / np.linalg.norm(varying, axis=0), False)
     return np.ascontiguousarray(vectors[:, values > 1e-8].T)
 
@@ -187,7 +202,7 @@ def _survey(directions: Floats, height: int, reader: SliceReader, span: Span) ->
     """
     raw = reader.read(span)
     found = np.empty((4, len(raw)))
-    _average(raw, _gap(raw), np.int64(0) if raw.dtype == np.int8 else 0.0, found[0])
+    found[0] = row_means(raw)
     for start in range(0, len(raw), height):
         chosen = np.arange(start, min(start + height, len(raw)))
         means = found[0, chosen]

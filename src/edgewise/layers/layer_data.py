@@ -1,6 +1,6 @@
 """One layer's outputs, inputs and covariates on some samples, and the problem that they pose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -19,20 +19,27 @@ class Posed(NamedTuple):
 
     problem: Problem
     scales: Floats
-    cis: Weights
+    weights: Weights
+    unlisted: int
 
     def penalties(self, alphas: Floats) -> Penalties:
-        return Penalties(float(alphas[0]), float(alphas[1]), between_weights=self.cis)
+        return Penalties(float(alphas[0]), float(alphas[1]), between_weights=self.weights)
 
 
 @dataclass(frozen=True)
 class LayerData:
-    """Gaps count as the mean here. EM corrects that once the penalties are chosen."""
+    """Gaps count as the mean here. EM corrects that once the penalties are chosen.
+
+    `listed` has the weights of some pairs' penalties. A `mapped` input may have no other edge,
+    and so many more inputs are `unlisted` as a scan found nothing for.
+    """
 
     outputs: Matrix
     inputs: tuple[Matrix, ...]
     covariates: Floats
-    cis: Sparse | None = None
+    listed: Sparse | None = None
+    mapped: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    unlisted: int = 0
 
     @property
     def samples(self) -> int:
@@ -41,10 +48,15 @@ class LayerData:
     def on(self, samples: Ints) -> "LayerData":
         inputs = tuple(matrix.select(samples=samples) for matrix in self.inputs)
         outputs = self.outputs.select(samples=samples)
-        return LayerData(outputs, inputs, self.covariates[samples], self.cis)
+        return replace(self, outputs=outputs, inputs=inputs, covariates=self.covariates[samples])
 
-    def cis_of(self, inputs: Ints) -> Sparse | None:
-        return None if self.cis is None else self.cis[inputs]
+    def weights_of(self, inputs: Ints) -> Weights:
+        entries = None if self.listed is None else self.listed[inputs]
+        if not len(self.mapped):
+            return Weights(entries=entries)
+        if len(self.mapped) == sum(matrix.shape[0] for matrix in self.inputs):
+            return Weights(entries=entries, default=np.inf)
+        return Weights(np.where(np.isin(inputs, self.mapped), np.inf, 1), entries=entries)
 
     def split(self, inputs: Ints) -> list[Ints]:
         """Sorted inputs, as each parent's own variables."""
@@ -61,8 +73,9 @@ class LayerData:
         constant = outputs.norms == 0
         covariance = sp.diags_array(constant.astype(np.float64)) if constant.any() else None
         rows = outputs.rows(np.arange(outputs.count))
+        problem = Problem(inputs, rows, covariance=covariance)
         return Posed(
-            Problem(inputs, rows, covariance=covariance), outputs.scales, Weights(entries=self.cis)
+            problem, outputs.scales, self.weights_of(np.arange(inputs.count)), self.unlisted
         )
 
 

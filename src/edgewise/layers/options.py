@@ -18,7 +18,8 @@ Penalty = float | Mapping[str, float] | None
 class LayersOptions:
     """How to learn a chain graph. docs/layers.md explains each setting."""
 
-    # Links among the layers, as in "snps->genes,genes->traits". By default, a chain as given.
+    # Links among the layers, as in "snps->genes,genes->traits". By default, a chain as given,
+    # in which a first layer of genotypes is a parent of all the others.
     graph: str | None = None
     # Fit the own network of each layer without parents too.
     fit_root: bool = False
@@ -30,11 +31,13 @@ class LayersOptions:
     selection: Selection = "ebic"
     # The number of folds in cross-validation. A held-out set is one such fold.
     folds: int = 5
-    # Extended BIC's γ. Lower values find more edges, and more of them are false.
+    # The share of the reported edges of each kind, and of the paths, that may be false.
+    fdr: float = 0.05
+    # Extended BIC's γ. Lower values choose smaller penalties, which propose more edges.
     gamma: float = 1.0
     # Drop the edges that a refit without penalties does not support, and report its weights.
     refit: bool = True
-    # The weights that the model predicts with. auto: per layer, those with less expected error.
+    # The network's weights to predict with. auto: a predictor that is fitted for the purpose.
     weights: Predictor = "auto"
     # The solver's name.
     solver: str = "auto"
@@ -50,12 +53,21 @@ class LayersOptions:
     transform: Transformation = "auto"
     # Genotype principal components to adjust for. By default, those that show population structure.
     ancestry_components: int | None = None
-    # Favour edges from a SNP this near to its gene, in the units of the positions.
+    # Hidden factors to adjust for: one number, or one per layer name. By default, those found.
+    factors: int | Mapping[str, int] | None = None
+    # What counts as cis, in the units of the positions. By default, learned from the eQTLs.
     cis_window: float | None = None
     # The r² from which a SNP is listed as another's proxy.
     proxy_r2: float = 0.8
+    # Add a table of the directions that variants anchor inside each layer.
+    orient: bool = False
     # Seeds the folds and the resamples.
     seed: int = 0
+
+    @property
+    def plain(self) -> bool:
+        """Whether this asks for the papers' problem, with no adjustment that it does not name."""
+        return not self.refit and self.alpha_within is not None
 
     def __post_init__(self) -> None:
         if self.graph is not None:
@@ -68,6 +80,10 @@ class LayersOptions:
         check_number("tol", self.tol, 0, 1, inclusive=False)
         if self.cis_window is not None:
             check_number("cis_window", self.cis_window, 0, inclusive=False)
+        for count in self.factors.values() if isinstance(self.factors, Mapping) else [self.factors]:
+            if count is not None:
+                check_whole("factors", count, 0)
+        check_number("fdr", self.fdr, 0, 1, inclusive=False)
         check_number("gamma", self.gamma, 0, 2)
         check_number("min_maf", self.min_maf, 0, 0.5)
         check_number("proxy_r2", self.proxy_r2, 0.5, 1)

@@ -22,7 +22,7 @@ _SHOWN = 5
 
 def summarise(result: Result) -> str:
     """The size of the graph, and the answer that it was asked for or its strongest edges."""
-    findings = _targets(result) or _paths(result) or _strongest(result)
+    findings = _targets(result) or _loci(result) + _paths(result) or _strongest(result)
     lines = [headline(result), *_layers(result), *findings]
     return "\n".join(map(_printable, lines))
 
@@ -82,6 +82,17 @@ def _targets(result: Result) -> list[str]:
             if roles.get(role) or role in ("causes", "effects")
         ]
     return lines
+
+
+def _loci(result: Result) -> list[str]:
+    loci = result.tables.get("loci")
+    rows = [] if loci is None else loci.sort_values("p_value").head(2 * _SHOWN).to_dict("records")
+    lines = [
+        f"  {locus['target']}: {locus['source']}, p = {locus['p_value']:.0e}, "
+        + ("no mediator found" if pd.isna(locus["mediators"]) else f"through {locus['mediators']}")
+        for locus in rows
+    ]
+    return ["Strongest loci:", *lines] if lines else []
 
 
 def _paths(result: Result) -> list[str]:

@@ -6,20 +6,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
+from edgewise.layers.evidence.mapping import Mapper
 from edgewise.layers.fitting import em_penalties, first_pass, penalised_step, standard_fit
 from edgewise.layers.missing.em import advance, begin
+from edgewise.layers.model.effects import Route
 from edgewise.layers.options import LayersOptions
 from edgewise.layers.problem import Penalties
 from edgewise.layers.study.cohort import prepare
 from edgewise.runtime.executor import Runtime
 from tests.layers.studies import CHAIN_EDGES, calls, chain, fit, kinds, layer, pairs, with_gaps
 
-TIGHT = LayersOptions(alpha_within=0.1, alpha_between=0.2, tol=1e-8, transform="none")
+TIGHT = LayersOptions(
+    alpha_within=0.1, alpha_between=0.2, tol=1e-8, transform="none", refit=False, graph="x->y->z"
+)
 
 
 def start(layers, runtime):
     cohort = prepare(layers, None, TIGHT, runtime)
-    panel, selected, _ = first_pass(cohort, TIGHT, runtime)
+    panel, selected, _ = first_pass(Mapper(cohort, TIGHT.fdr, runtime), TIGHT, runtime)
     fits = {name: standard_fit(cohort, panel, name, selected[name]) for name in selected}
     return begin(panel, fits), em_penalties(panel, selected)
 
@@ -38,7 +42,8 @@ def objective(estimate, penalties):
         cost += part.active.sum() * penalty
     spread = np.linalg.inv(np.eye(size) - effects)
     covariance = spread @ noise @ spread.T
-    for values in panel.values.T - estimate.expected.means[0]:
+    means = np.hstack([np.zeros(roots), *(each[0] for each in estimate.expected.means.values())])
+    for values in panel.values.T - means:
         seen = roots + np.flatnonzero(~np.isnan(values[roots:]))
         if len(seen):
             mean = spread[seen, :roots] @ values[:roots]
@@ -92,7 +97,8 @@ def test_nor_is_it_when_the_hidden_values_are_empty_cells(genes):
     z[:, 0] += 2 * x[:, 20]
     y[200:, genes] = np.nan
     result = fit(layer("x", x), layer("y", y), layer("z", z))[1]
-    assert {edge for edge in pairs(result) if edge[0][0] == "x"} == {("x0", "y0"), ("x20", "y4")}
+    eqtls = {(source, target) for source, target in pairs(result) if source[0] + target[0] == "xy"}
+    assert eqtls == {("x0", "y0"), ("x20", "y4")}
 
 
 @pytest.mark.parametrize("samples", [300, 3000])
@@ -120,10 +126,10 @@ def test_samples_without_genes_sharpen_the_estimates():
     for seed in range(6):
         x, y, z = chain(1500, seed)
         for em, own in errors.items():
-            result = fit(layer("x", x), layer("y", y, slice(80)), layer("z", z), em=em)[1]
+            model, result = fit(layer("x", x), layer("y", y, slice(80)), layer("z", z), em=em)
             assert ("EM" in kinds(result)) == em
-            paths = result.tables["paths"].set_index(["source", "mediator", "target"])
-            own.append(abs(paths.loc[("x0", "y0", "z0"), "effect"] - 3))
+            route, first = Route(model, "x", "z", "refitted"), np.zeros(1, int)
+            own.append(abs(route.in_units(route.total_at(first, first), first, first)[0] - 3))
     assert np.mean(errors[True]) < np.mean(errors[False]) / 2
 
 

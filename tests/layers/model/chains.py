@@ -82,8 +82,11 @@ class Dense:
 def evidence_of(model, frame, given):
     design = np.empty((len(frame), 0))
     layers = [model.layers[name] for name in given]
-    values = {each.name: each.units.standardise(frame[each.names], design) for each in layers}
-    return Evidence(frame.index, values, design)
+    values = {
+        each.name: each.units.standardise(each.units.mapped(frame[each.names]), design)
+        for each in layers
+    }
+    return Evidence(frame.index, values, design, design > 0)
 
 
 def names_in(model, layers):

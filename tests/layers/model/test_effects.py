@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 from edgewise.layers.model import effects as module
-from edgewise.layers.model.effects import direct_at, effects, total_at
+from edgewise.layers.model.effects import effects
 from edgewise.layers.model.names import labels
 from edgewise.messages import InputError
 from tests.layers.model.chains import CHAIN, Dense, graphs, names_in, random_chain, seeds
@@ -40,8 +40,8 @@ def test_small_tiles_and_few_rows_give_the_head_of_the_whole_table(seed, monkeyp
     top = effects(model, "x", "y", top=5)
     assert top[["source", "target"]].equals(whole[["source", "target"]].head(5))
     rows, columns = (whole[end].str[1:].astype(int).to_numpy() for end in ("source", "target"))
-    np.testing.assert_allclose(total_at(model, "y", "x", rows, columns), whole.total_effect)
-    np.testing.assert_allclose(direct_at(model, "y", "x", rows, columns), whole.direct_effect)
+    totals = module.Route(model, "x", "y", "refitted").total_at(rows, columns)
+    np.testing.assert_allclose(totals, whole.weight)
 
 
 def test_variables_are_chosen_by_name():
@@ -67,7 +67,7 @@ def test_a_name_in_two_layers_takes_its_layer():
     [
         ("z", "x", "does not lead"),
         ("y0", "y1", "does not lead"),
-        ("x11", "z", "Did you mean 'x1'.*only the variables with an edge"),
+        ("x11", "z", "Did you mean 'x1'.*only the variables that it uses"),
         (["x0", "y0"], "z", "one layer"),
         ([], "z", "one layer"),
     ],
@@ -75,14 +75,3 @@ def test_a_name_in_two_layers_takes_its_layer():
 def test_queries_without_an_answer(source, target, message):
     with pytest.raises(InputError, match=message):
         effects(random_chain(0, CHAIN, fit_root=False), source, target)
-
-
-@given(seeds, graphs)
-def test_a_compact_model_has_the_same_effects(seed, graph):
-    model = random_chain(seed, graph, fit_root=False, density=0.08)
-    compact = model.compact()
-    assert effects(compact, "x", "z").round(9).equals(effects(model, "x", "z").round(9))
-    thetas = [
-        w.thetas["x"] for child in compact.children("x") for w in (child.refitted, child.shrunk)
-    ]
-    assert sum(abs(theta).sum(axis=1) for theta in thetas).all()

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 
 from edgewise.layers.model import effects
-from edgewise.layers.model.mediation import PATH_COLUMNS, mediation, strongest_paths
+from edgewise.layers.model.mediation import mediation
 from edgewise.messages import InputError
 from tests.layers.model.chains import DIAMOND, Dense, graphs, names_in, random_chain, seeds
 
@@ -35,16 +35,15 @@ def test_a_module_is_the_sum_of_its_genes_and_the_modules_make_the_whole(seed):
 
 @pytest.mark.parametrize("cells", [1, 1000])
 @pytest.mark.parametrize("seed", range(3))
-def test_the_strongest_paths_are_the_head_of_all_paths(seed, cells, monkeypatch):
+def test_the_strongest_parts_are_the_head_of_all_parts(seed, cells, monkeypatch):
     model = random_chain(seed, density=0.6)
-    everything = mediation(model, "x", "z")[PATH_COLUMNS]
+    everything = mediation(model, "x", "z")
     monkeypatch.setattr(effects, "TILE_CELLS", cells)
-    assert strongest_paths(model, 7).round(9).equals(everything.head(7).round(9))
+    assert mediation(model, "x", "z", top=7).round(9).equals(everything.head(7).round(9))
 
 
-def test_two_layers_have_no_paths_and_two_middle_layers_need_a_choice():
-    assert strongest_paths(random_chain(0, {"x": [], "y": ["x"]})).empty
-    assert strongest_paths(random_chain(0, fit_root=False, density=0).compact()).empty
+def test_a_split_needs_edges_and_just_one_middle_layer():
+    assert mediation(random_chain(0, fit_root=False, density=0), "x", "z").empty
     with pytest.raises(InputError, match="No layer lies between"):
         mediation(random_chain(0), "x", "y")
     with pytest.raises(InputError, match="y, v"):

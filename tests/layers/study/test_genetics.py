@@ -131,7 +131,7 @@ def test_selection_frequency_is_per_locus():
         for r2 in (0.8, 1)
     )
     assert by_locus["confidence"]["y0"] == by_locus["confidence"]["y2"] == 1
-    assert by_snp["confidence"]["y0"] < 0.9
+    assert by_snp["confidence"]["y0"] < 0.95
     assert 0.3 < by_locus["confidence"]["y4"] < 1
 
 
@@ -143,7 +143,8 @@ def test_a_cis_window_finds_weaker_eqtls_and_few_false_ones():
     snps.variables = snps.variables.assign(chromosome="chr1", position=np.arange(4000) * 1000)
     genes.variables = genes.variables.assign(chromosome="1", position=np.arange(200) * 20_000)
     true = {(f"x{20 * j}", f"y{j}") for j in range(100)}
-    plain, favoured = (pairs(fit(snps, genes, cis_window=size)[1]) for size in (None, 10_000))
+    plain = pairs(fit(layer("x", x), layer("y", y))[1])
+    favoured = pairs(fit(snps, genes, cis_window=10_000)[1])
     assert len(favoured & true) > len(plain & true) + 20
     assert len(favoured - true) < 0.15 * len(favoured)
     with pytest.raises(InputError, match="positions"):

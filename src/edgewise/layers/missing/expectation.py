@@ -10,12 +10,12 @@ from scipy.linalg import cholesky, solve_triangular
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.data.layer import ArrayMatrix
+from edgewise.layers.adjustment.regression import regress
 from edgewise.layers.inputs import Inputs
 from edgewise.layers.missing.panel import Panel
 from edgewise.layers.model.conditioning import Joint
 from edgewise.layers.problem import Fit, Problem, Sparse
 from edgewise.layers.refitting.statistics import Statistics
-from edgewise.layers.study.adjustment import rank, regress
 from edgewise.runtime.executor import Runtime
 
 
@@ -29,21 +29,22 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True)
 class Expected:
-    """The panel with its gaps filled, and each row's mean as coefficients of [1, design]."""
+    """The panel with its gaps filled, and each layer's mean as coefficients of [1, design]."""
 
     panel: Panel
     values: Floats
     spreads: list[Spread]
-    means: Floats
+    means: dict[str, Floats]
 
     def problem(self, name: str, runtime: Runtime) -> Problem:
         """A layer's M-step."""
         part = self.panel.parts[name]
         n, q = int(part.active.sum()), len(part.variables)
-        matrix = ArrayMatrix(self.values[np.ix_(part.inputs, part.active)])
-        design = self.panel.design[part.active]
+        adjustment = part.adjustment.on(part.active)
+        matrix = adjustment.whitened(ArrayMatrix(self.values[np.ix_(part.inputs, part.active)]))
+        design = adjustment.covariates
         inputs = Inputs([matrix], n, covariates=design, standardize=False, runtime=runtime)
-        outputs = self.values[part.rows, part.active] / np.sqrt(n)
+        outputs = adjustment.whiten(self.values[part.rows, part.active] / np.sqrt(n))
         gappy, covariance = self._spread(part.members, part.active)
         split = int(np.searchsorted(gappy, q))
         own, factor = covariance[:split, :split], None
@@ -64,12 +65,15 @@ class Expected:
     def statistics(self, name: str, samples: Bools) -> Statistics:
         """Of a layer and its inputs, over its complete or its active samples."""
         part = self.panel.parts[name]
-        cells, design = np.ix_(part.members, np.flatnonzero(samples)), self.panel.design[samples]
-        rows = regress(self.values[cells], design)[1] / np.sqrt(len(design))
+        cells, adjustment = (
+            np.ix_(part.members, np.flatnonzero(samples)),
+            part.adjustment.on(samples),
+        )
+        rows = adjustment.residuals(self.values[cells]) / np.sqrt(adjustment.samples)
         return Statistics(
             np.ascontiguousarray(rows, np.float32),
             np.arange(len(part.inputs)),
-            len(design) - 1 - rank(design),
+            adjustment.freedom,
             1 - np.isnan(self.panel.values)[cells].mean(axis=1),
             *self._spread(part.members, samples),
         )
@@ -118,7 +122,7 @@ def expect(panel: Panel, fits: Mapping[str, Fit], filled: Floats | None) -> Expe
             continue
         if active not in joints:
             joints[active] = Joint(sizes, {name: weights[name] for name in active})
-        centre = means[0] + panel.design[samples] @ means[1:]
+        centre = _centres(panel, means, samples)
         centred = panel.values[:, samples].T - centre
         involved = {each for name in active for each in (name, *panel.parts[name].parents)}
         for name in panel.parts.keys() - involved:
@@ -129,16 +133,29 @@ def expect(panel: Panel, fits: Mapping[str, Fit], filled: Floats | None) -> Expe
     return Expected(panel, values, spreads, means)
 
 
-def _means(panel: Panel, joint: Joint, fits: Mapping[str, Fit], filled: Floats | None) -> Floats:
-    """The means at which each layer's residuals are uncorrelated with the covariates."""
-    means = np.zeros((1 + panel.design.shape[1], len(panel.values)))
-    for name, fit in fits.items():
+def _centres(panel: Panel, means: Mapping[str, Floats], samples: Ints) -> Floats:
+    """Each of these samples' mean for every row, given its covariates."""
+    centres = np.zeros((len(samples), len(panel.values)))
+    for name, mean in means.items():
         part = panel.parts[name]
-        values, samples = (panel.values, part.complete) if filled is None else (filled, part.active)
-        own = regress(np.nan_to_num(values[np.ix_(part.members, samples)]), panel.design[samples])[
-            0
-        ]
-        outputs, inputs = np.split(own, [len(part.variables)], axis=1)
-        drive = fit.theta.T @ (inputs - means[:, part.inputs]).T
-        means[:, part.rows] = outputs + joint.factors[name].solve(drive).T
+        centres[:, part.rows] = mean[0] + part.adjustment.design[samples] @ mean[1:]
+    return centres
+
+
+def _means(
+    panel: Panel, joint: Joint, fits: Mapping[str, Fit], filled: Floats | None
+) -> dict[str, Floats]:
+    """The means at which each layer's residuals are uncorrelated with the covariates."""
+    means: dict[str, Floats] = {}
+    for name, part in panel.parts.items():
+        if name in fits:
+            values, used = (
+                (panel.values, part.complete) if filled is None else (filled, part.active)
+            )
+            samples = np.flatnonzero(used)
+            members = np.nan_to_num(values[np.ix_(part.members, samples)], copy=False)
+            members -= _centres(panel, means, samples).T[part.members]
+            own = regress(members, part.adjustment.design[samples])[0]
+            outputs, inputs = np.split(own, [len(part.variables)], axis=1)
+            means[name] = outputs + joint.factors[name].solve(fits[name].theta.T @ inputs.T).T
     return means

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from edgewise.arrays import Bools, Floats, Ints
+from edgewise.layers.adjustment.record import Adjustment
 from edgewise.layers.model.record import Weights
 from edgewise.layers.problem import Fit
 from edgewise.layers.study.cohort import Cohort
@@ -31,6 +32,7 @@ class Part:
     present: Bools
     complete: Bools
     active: Bools
+    adjustment: Adjustment
 
     @property
     def members(self) -> Ints:
@@ -44,7 +46,6 @@ class Panel:
 
     parts: dict[str, Part]
     values: Floats
-    design: Floats
 
     def weights(self, name: str, fit: Fit) -> Weights:
         """A fit with its Θ dealt out to the parent layers."""
@@ -72,7 +73,9 @@ def assemble(cohort: Cohort, inputs: Mapping[str, list[Ints]]) -> Panel:
     values = np.full((starts[-1], len(cohort.samples)), np.nan)
     parts: dict[str, Part] = {}
     for (name, block), start, stop in zip(cohort.blocks.items(), starts, starts[1:], strict=False):
-        values[start:stop, block.present], scaling = block.standard(variables[name], cohort.design)
+        values[start:stop, block.present], scaling = block.standard(variables[name])
+        if block.layer.genotypes and not block.parents:
+            values[start:stop, ~block.present] = 0
         rows = [
             parts[parent].rows.start + np.searchsorted(variables[parent], own)
             for parent, own in zip(block.parents, inputs.get(name, []), strict=True)
@@ -87,5 +90,6 @@ def assemble(cohort: Cohort, inputs: Mapping[str, list[Ints]]) -> Panel:
             block.present,
             complete,
             cohort.active[name],
+            block.adjustment,
         )
-    return Panel(parts, values, cohort.design)
+    return Panel(parts, values)

@@ -1,10 +1,11 @@
 """Direct and total effects between layers, tile by tile.
 
 The direct effect −Θij / Λjj holds the target's other parents and its own layer fixed. The total
-effect, B = −ΘΣ multiplied along every route between the layers, holds only the source's layer.
+effect, B = −ΘΣ multiplied along every route between the layers, holds only the source's layer. A
+fit also estimates it directly, and that estimate is the one reported.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,8 +15,8 @@ import pandas as pd
 from edgewise.arrays import Floats, Ints
 from edgewise.checks import check_whole
 from edgewise.layers.model.factor import Factor, unit_columns
-from edgewise.layers.model.names import Names, Selection, labels, select_in_one_layer
-from edgewise.layers.model.record import ChainModel, Estimate, FittedLayer
+from edgewise.layers.model.names import Names, Selection, labels, select_in_one_layer, with_parts
+from edgewise.layers.model.record import ChainModel, Estimate, FittedLayer, Totals, Weights
 from edgewise.messages import InputError
 
 TILE_CELLS = 1 << 21
@@ -44,6 +45,11 @@ class Route:
                 self.steps.append(layer)
         widest = max(layer.size for layer in (self.source, self.target, *self.steps))
         self.tile = max(TILE_CELLS // max(widest, 1), 1)
+
+    @property
+    def totals(self) -> Totals | None:
+        """The direct estimates, which go with the refitted network. Version 1 has none."""
+        return self.target.totals.get(self.source.name) if self.estimate == "refitted" else None
 
     @cached_property
     def _factors(self) -> dict[str, Factor]:
@@ -101,16 +107,23 @@ class Route:
         return values * self.target.units.spans()[columns] / self.source.units.spans()[rows]
 
 
-def total_at(model: ChainModel, layer: str, parent: str, rows: Ints, columns: Ints) -> Floats:
-    """The refitted total effects of pairs of variables, in the data's units."""
-    route = Route(model, parent, layer, "refitted")
-    return route.in_units(route.total_at(rows, columns), rows, columns)
+def network_means(
+    weights: Mapping[str, Weights], given: Mapping[str, tuple[Ints, Floats]], target: str
+) -> Floats:
+    """The target's variables × samples, passed down from these rows of the given layers.
 
-
-def direct_at(model: ChainModel, layer: str, parent: str, rows: Ints, columns: Ints) -> Floats:
-    """The refitted direct effects of pairs of variables, in the data's units."""
-    route = Route(model, parent, layer, "refitted")
-    return route.in_units(route.direct_at(rows, columns), rows, columns)
+    `weights` are those of the fitted layers, in order. Anything else stands at its mean.
+    """
+    reached, samples = dict(given), next(iter(given.values()))[1].shape[1]
+    for name, own in weights.items():
+        if name not in given:
+            drive = np.zeros((own.precision.shape[0], samples))
+            for parent in filter(reached.__contains__, own.thetas):
+                drive -= own.thetas[parent][reached[parent][0]].T @ reached[parent][1]
+            reached[name] = np.arange(len(drive)), Factor(own.precision).solve(drive)
+        if name == target:
+            break
+    return reached[target][1]
 
 
 def effects(
@@ -121,21 +134,80 @@ def effects(
     top: int = MOST_ROWS,
     estimate: Estimate = "refitted",
 ) -> pd.DataFrame:
-    """The strongest non-zero effects; `weight` is the total effect, standardised."""
-    sources, targets, route = resolve(model, source, target, estimate)
-    tiles = route.tiles(sources.indices, targets.indices)
-    cells = strongest((largest(block, top, rows, columns) for rows, columns, block in tiles), top)
-    rows, columns = cells.indices.T
+    """The strongest non-zero effects; `weight` is the total effect, standardised.
+
+    Total effects are those that the fit estimated directly, or else the network's own.
+    """
+    check_whole("top", top, 1)
+    wanted, sums = with_parts(model, target)
+    sources, targets, route = resolve(model, source, wanted, estimate)
+    if (totals := route.totals) is None:
+        tiles = route.tiles(sources.indices, targets.indices)
+        cells = strongest(
+            (largest(block, top, rows, columns) for rows, columns, block in tiles), top
+        )
+        (rows, columns), values, weights, errors = (
+            cells.indices.T,
+            cells.values,
+            cells.values,
+            np.nan * cells.values,
+        )
+    else:
+        own = np.isin(totals.cells[0], sources.indices) & np.isin(totals.cells[1], targets.indices)
+        rows, columns = totals.cells[:, own]
+        values, errors, weights = totals.effects[own], totals.errors[own], totals.weights[own]
     names = labels(model)
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "source": names[sources.layer.name][rows],
             "target": names[targets.layer.name][columns],
             "direct_effect": route.in_units(route.direct_at(rows, columns), rows, columns),
-            "total_effect": route.in_units(cells.values, rows, columns),
-            "weight": cells.values,
+            "total_effect": route.in_units(values, rows, columns),
+            "weight": weights,
+            "std_error": route.in_units(errors, rows, columns),
         }
     )
+    if sums:
+        table = _with_sums(model, table, columns, targets.layer, target, sums)
+    return table.sort_values(
+        "weight", key=abs, ascending=False, kind="stable", ignore_index=True
+    ).head(top)
+
+
+def _with_sums(
+    model: ChainModel,
+    table: pd.DataFrame,
+    columns: Ints,
+    layer: FittedLayer,
+    asked: Names,
+    sums: list[str],
+) -> pd.DataFrame:
+    """Add each sum's rows, and drop those of parts that were not asked for themselves."""
+    others = [name for name in ([asked] if isinstance(asked, str) else asked) if name not in sums]
+    own = select_in_one_layer(model, others).indices if others else columns[:0]
+    tables, spans = [table[np.isin(columns, own)]], layer.units.spans()
+    for name in sums:
+        total, parts = (
+            layer.sums[name],
+            table.assign(part=columns)[np.isin(columns, layer.sums[name].parts)],
+        )
+        if len(parts):
+            wide = {
+                key: parts.pivot(index="source", columns="part", values=key)
+                .reindex(columns=total.parts)
+                .fillna(0)
+                for key in ("direct_effect", "total_effect", "weight", "std_error")
+            }
+            spread = total.deviation(spans[total.parts])
+            summed = {
+                "target": name,
+                "direct_effect": wide["direct_effect"] @ total.weights,
+                "total_effect": wide["total_effect"] @ total.weights,
+                "weight": wide["weight"] @ (total.weights * spans[total.parts] / spread),
+                "std_error": total.deviation(wide["std_error"].to_numpy()),
+            }
+            tables.append(pd.DataFrame(summed).reset_index())
+    return pd.concat(tables)
 
 
 def resolve(

@@ -4,7 +4,6 @@ The part of Bxz that goes through the middle variables K is Bxy[:, K] Byz[K, :].
 """
 
 from collections.abc import Iterator
-from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -26,7 +25,6 @@ from edgewise.layers.model.record import ChainModel, Estimate
 from edgewise.messages import InputError, listed, resolve_name
 
 Split = Literal["variable", "gene", "module"]
-PATH_COLUMNS = ["source", "mediator", "target", "effect", "module", "weight"]
 
 
 def mediation(
@@ -55,32 +53,26 @@ def mediation(
     cells = strongest(parts, top, width=3)
     rows, via, columns = cells.indices.T
     names = labels(model)
-    totals = whole.total_at(rows, columns)
-    return pd.DataFrame(
+    implied, effects, weights = whole.total_at(rows, columns), cells.values, cells.values
+    shares = cells.values / np.where(implied == 0, np.nan, implied)
+    if (totals := whole.totals) is not None:
+        # The network divides up the effect that was estimated directly, if they agree in sign.
+        found = totals.find(rows, columns)
+        effects, weights = (
+            shares * np.r_[each, np.nan][found] for each in (totals.effects, totals.weights)
+        )
+    table = pd.DataFrame(
         {
             "source": names[whole.source.name][rows],
             **({} if by_module else {"mediator": names[middle.name][via]}),
             "target": names[whole.target.name][columns],
-            "effect": whole.in_units(cells.values, rows, columns),
+            "effect": whole.in_units(effects, rows, columns),
             "module": via if by_module else module[via],
-            "weight": cells.values,
-            "share": cells.values / np.where(totals == 0, np.nan, totals),
+            "weight": weights,
+            "share": shares,
         }
-    )
-
-
-def strongest_paths(model: ChainModel, top: int = 100) -> pd.DataFrame:
-    """The strongest source → mediator → target paths, over every three layers in a row."""
-    tables = [
-        mediation(model, first.name, last.name, through=middle.name, top=top)[PATH_COLUMNS]
-        for first, middle, last in combinations(model.layers.values(), 3)
-        if first.name in middle.parents and middle.name in last.parents
-    ]
-    found = [table for table in tables if len(table)]
-    if not found:
-        return pd.DataFrame(columns=PATH_COLUMNS)
-    paths = pd.concat(found).sort_values("weight", key=abs, ascending=False, kind="stable")
-    return paths.head(top).reset_index(drop=True)
+    )[effects * cells.values > 0]
+    return table.sort_values("weight", key=abs, ascending=False, kind="stable", ignore_index=True)
 
 
 def _middle(route: Route, through: str | None) -> str:

@@ -47,6 +47,21 @@ def select(model: ChainModel, names: Names) -> list[Selection]:
     ]
 
 
+def with_parts(model: ChainModel, names: Names) -> tuple[list[str], list[str]]:
+    """The names with each sum replaced by its parts, and the sums: those named, or a layer's."""
+    wanted: list[str] = []
+    sums: list[str] = []
+    for name in [names] if isinstance(names, str) else names:
+        owner = next((layer for layer in model.layers.values() if name in layer.sums), None)
+        if owner is None:
+            wanted.append(name)
+            sums += model.layers[name].sums if name in model.layers else []
+        else:
+            wanted += [f"{owner.name}:{part}" for part in owner.names[owner.sums[name].parts]]
+            sums.append(name)
+    return wanted, sums
+
+
 def select_in_one_layer(model: ChainModel, names: Names) -> Selection:
     selections = select(model, names)
     if len(selections) != 1:
@@ -76,5 +91,5 @@ def _respelt(model: ChainModel, name: str) -> str:
         return resolve_name(name, known, "layer or variable")
     except InputError as error:
         roots = [repr(layer.name) for layer in model.layers.values() if layer.refitted is None]
-        hint = f" Of {listed(roots)}, the model has only the variables with an edge."
+        hint = f" Of {listed(roots)}, the model has only the variables that it uses."
         raise InputError(f"{error}{hint if roots else ''}") from None

@@ -1,17 +1,17 @@
 """New samples, put into the model's standard units."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from edgewise.arrays import Floats, Ints
+from edgewise.arrays import Bools, Floats, Ints
 from edgewise.data.layer import MISSING_CALL, Covariates, Layer, Study
 from edgewise.data.layers import read_new_samples
 from edgewise.data.options import DEFAULTS, ReadOptions
-from edgewise.data.samples.variables import conform
-from edgewise.layers.model.covariates import design, levels_of
+from edgewise.layers.model.covariates import design as encode
+from edgewise.layers.model.covariates import levels_of
 from edgewise.layers.model.record import Ancestry, ChainModel, FittedLayer
 from edgewise.messages import InputError, listed
 
@@ -20,11 +20,15 @@ _TILE_CELLS = 1 << 22
 
 @dataclass(frozen=True)
 class Evidence:
-    """Some layers' values, with a row for each of `samples` and NaN for what is not known."""
+    """Some layers' values, with a row for each of `samples` and NaN for what is not known.
+
+    `untold` marks the cells of the design that only an absent layer could tell. They are 0.
+    """
 
     samples: pd.Index
     values: dict[str, Floats]
     design: Floats
+    untold: Bools
 
     def side_by_side(self, layers: Collection[FittedLayer]) -> Floats:
         absent = np.full((len(self.samples), 1), np.nan)
@@ -61,42 +65,55 @@ def read_evidence(
     return _standardised(model, study)
 
 
-def evidence_of(model: ChainModel, study: Study) -> Evidence:
-    """The values that the fit saw, from the study that it was given."""
-    layers = [conform(layer, _wanted(model, layer.name)) for layer in study.layers]
-    return _standardised(model, replace(study, layers=layers))
-
-
 def _wanted(model: ChainModel, name: str) -> pd.DataFrame:
-    """The layer's own variables, then those that serve only to tell ancestry."""
-    own = model.layers[name].variables
+    """The layer's own variables, then those that serve only to tell ancestry.
+
+    Only those with an edge onward must be there.
+    """
+    own = model.layers[name].variables.assign(optional=~model.acting(name))
     if model.ancestry is None or model.ancestry.layer != name:
         return own
     further = model.ancestry.variables.drop(own.index, errors="ignore")
-    return pd.concat([own.assign(optional=False), further.assign(optional=True)])
+    return pd.concat([own, further.assign(optional=True)])
 
 
 def _standardised(model: ChainModel, study: Study) -> Evidence:
     """A study whose layers start with the model's variables, in its order."""
     samples = study.layers[0].samples.append([layer.samples for layer in study.layers[1:]]).unique()
-    adjustment = np.zeros((len(samples), model.design_width))
+    design, untold = no_design(model, len(samples))
     if study.covariates is not None:
-        adjustment[:, : len(model.covariates)] = _encoded(model, study.covariates, samples)
-    values = {}
+        design[:, : len(model.covariates)] = _encoded(model, study.covariates, samples)
+    mapped = {}
     for layer in study.layers:
-        rows = samples.get_indexer(layer.samples)
+        rows, own = samples.get_indexer(layer.samples), model.layers[layer.name]
         if model.ancestry and model.ancestry.layer == layer.name:
-            adjustment[rows, len(model.covariates) :] = _ancestry_scores(model.ancestry, layer)
-        values[layer.name] = np.full((len(samples), model.layers[layer.name].size), np.nan)
-        values[layer.name][rows] = _floats(layer, np.arange(values[layer.name].shape[1]))
-    standard = {
-        name: model.layers[name].units.standardise(raw, adjustment) for name, raw in values.items()
+            scores = _ancestry_scores(model.ancestry, layer)
+            design[rows, len(model.covariates) : model.known_width] = scores
+        raw = np.full((len(samples), own.size), np.nan)
+        raw[rows] = _floats(layer, np.arange(own.size))
+        if raw.size and np.isnan(raw).all():
+            raise InputError(
+                f"{layer.name} has no value for any of the model's variables: {listed(own.names)}."
+            )
+        mapped[layer.name] = own.units.mapped(raw)
+    for name, each, columns in model.score_columns():
+        if name in mapped:
+            design[:, columns] = each.of(mapped[name], design)
+            untold[:, columns] = np.isnan(mapped[name]).all(axis=1, keepdims=True)
+    values = {
+        name: model.layers[name].units.standardise(each, design) for name, each in mapped.items()
     }
-    return Evidence(samples, standard, adjustment)
+    return Evidence(samples, values, design, untold)
+
+
+def no_design(model: ChainModel, count: int) -> tuple[Floats, Bools]:
+    """Average covariates, and depths and factors that nothing has told."""
+    untold = np.tile(np.arange(model.design_width) >= model.known_width, (count, 1))
+    return np.zeros(untold.shape), untold
 
 
 def _encoded(model: ChainModel, covariates: Covariates, samples: pd.Index) -> Floats:
-    encoded = pd.DataFrame(design(model.covariates, covariates.table), covariates.samples)
+    encoded = pd.DataFrame(encode(model.covariates, covariates.table), covariates.samples)
     return encoded.reindex(samples, fill_value=0.0).to_numpy()
 
 

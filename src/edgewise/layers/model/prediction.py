@@ -1,6 +1,7 @@
 """Any layer given any others: its mean and spread, the likelihood of data, and random draws."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,9 @@ import pandas as pd
 from edgewise.arrays import Floats
 from edgewise.checks import check_whole
 from edgewise.layers.model.conditioning import Joint
-from edgewise.layers.model.new_samples import Evidence
-from edgewise.layers.model.record import ChainModel, Estimate, FittedLayer, root_needed
+from edgewise.layers.model.effects import Route, network_means, split
+from edgewise.layers.model.new_samples import Evidence, no_design
+from edgewise.layers.model.record import ChainModel, Estimate, FittedLayer, Predictor, root_needed
 from edgewise.messages import InputError
 
 
@@ -21,12 +23,96 @@ def predict(
     with_deviations: bool = False,
     estimate: Estimate | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """The layer's conditional means and, on request, standard deviations, in the data's units."""
+    """The layer's means and, on request, standard deviations, in the data's units.
+
+    They come from its predictors, or with an `estimate` from the network's weights. Variables that
+    were set aside as sums follow the layer's own.
+    """
     target = model.layer(name)
     if target.name in evidence.values:
         raise InputError(f"{target.name!r} is the layer to predict, so leave it out of the data.")
+    units, slopes = target.units, target.units.standard_slopes(model.design_width)
+    design = evidence.design
+    untold: Floats = evidence.untold.astype(np.float64)
+    if estimate is None and any(
+        each.inputs.keys() <= evidence.values.keys() for each in target.predictors
+    ):
+        means, variances = _by_predictors(model, evidence, target)
+        design, untold = map(model.without_factors, (design, untold))
+    else:
+        # Through a curve or to a probability, the spread moves the mean.
+        wanted = with_deviations or bool(units.curves or units.binary)
+        means, variances = _by_network(model, evidence, target, estimate, wanted)
+    moments = units.restore_moments(means, np.sqrt(variances + untold @ slopes**2), design)
+    centres, deviations = (_frame(each, evidence, target) for each in moments)
+    for label, total in target.sums.items():
+        centres[label] = total.constant + moments[0][:, total.parts] @ total.weights
+        deviations[label] = total.deviation(moments[1][:, total.parts])
+    return centres, deviations if with_deviations else None
+
+
+def _by_predictors(
+    model: ChainModel, evidence: Evidence, target: FittedLayer
+) -> tuple[Floats, Floats]:
+    """Each sample takes the predictor that is surest of it. The network adds what the layers that
+    do not come before the target say."""
+    design, width = model.without_factors(evidence.design), model.design_width
+    plain = {
+        name: values + (evidence.design - design) @ model.layers[name].units.standard_slopes(width)
+        for name, values in evidence.values.items()
+    }
+    means, variances = np.full((2, len(design), target.size), np.inf)
+    weights = {name: layer.weights() for name, layer in model.layers.items() if layer.refitted}
+    for predictor in target.predictors:
+        if predictor.inputs.keys() <= plain.keys():
+            x = np.hstack([plain[name][:, own] for name, own in predictor.inputs.items()])
+            given = {
+                name: (own, np.nan_to_num(plain[name][:, own].T))
+                for name, own in predictor.inputs.items()
+            }
+            own_means, own_variances = predictor.moments(
+                x, design, network_means(weights, given, target.name).T
+            )
+            if np.isnan(x).any():
+                own_variances += predictor.trust**2 * _lost(model, plain, predictor, target.name)
+            surer = np.log(own_variances).sum(axis=1) < np.log(variances).sum(axis=1)
+            means[surer], variances[surer] = own_means[surer], own_variances[surer]
+    before = {layer.name for layer in model.ancestral([target.name])}
+    if evidence.values.keys() - before:
+        earlier = {name: values for name, values in evidence.values.items() if name in before}
+        first, then = (
+            _by_network(model, each, target, None, True)
+            for each in (replace(evidence, values=earlier), evidence)
+        )
+        means, variances = (
+            means + then[0] - first[0],
+            variances - np.minimum(variances, first[1]) * (1 - then[1] / first[1]),
+        )
+    return means, variances
+
+
+def _lost(
+    model: ChainModel, values: Mapping[str, Floats], predictor: Predictor, target: str
+) -> Floats:
+    """The variance that gaps take from the network's means, if they are independent."""
+    lost = np.zeros((len(next(iter(values.values()))), model.layers[target].size))
+    for name in predictor.inputs:
+        gaps = np.isnan(values[name]) & model.acting(name)
+        route = Route(model, name, target, "refitted")
+        for rows in split(np.flatnonzero(gaps.any(axis=0)), route.tile):
+            lost += gaps[:, rows] @ route.block(rows, np.arange(lost.shape[1])) ** 2
+    return lost
+
+
+def _by_network(
+    model: ChainModel,
+    evidence: Evidence,
+    target: FittedLayer,
+    estimate: Estimate | None,
+    with_variances: bool,
+) -> tuple[Floats, Floats]:
     layers = model.ancestral([target.name, *evidence.values])
-    joint, values = Joint.of(layers, estimate), evidence.side_by_side(layers)
+    joint, values = _joint(layers, evidence, estimate)
     for root in _absent_roots(layers, evidence):
         if root.name in _reached(layers, target.name, evidence.values):
             raise _root_or_its_data(root, target)
@@ -35,13 +121,9 @@ def predict(
     means, variances = np.zeros((2, len(values), target.size))
     for rows, posterior, filled in joint.posteriors(values):
         means[rows] = filled[:, place]
-        if with_deviations or target.units.curves:  # Through a curve, the spread moves the mean.
+        if with_variances:
             variances[rows] = posterior.variances(target.name)
-    centres, deviations = target.units.restore_moments(means, np.sqrt(variances), evidence.design)
-    return (
-        _frame(centres, evidence, target),
-        _frame(deviations, evidence, target) if with_deviations else None,
-    )
+    return means, variances
 
 
 def log_likelihood(
@@ -70,12 +152,14 @@ def sample(
     layers = list(model.layers.values())
     joint, values = _with_all_roots(layers, evidence, estimate)
     # A draw from the joint, moved by the conditional mean of its distance from the evidence.
-    drawn = joint.draw(len(values), np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    drawn = joint.draw(len(values), rng)
+    design = evidence.design + evidence.untold * rng.standard_normal(evidence.design.shape)
     for rows, _, filled in joint.posteriors(values - drawn):
         drawn[rows] += filled
     return {
         layer.name: _frame(
-            layer.units.restore(drawn[:, joint.slices[layer.name]], evidence.design),
+            layer.units.restore(drawn[:, joint.slices[layer.name]], design),
             evidence,
             layer,
         )
@@ -87,7 +171,7 @@ def sample(
 def no_evidence(model: ChainModel, count: int) -> Evidence:
     """Samples of which nothing is known, with average covariates."""
     check_whole("The number of samples", count, 1)
-    return Evidence(pd.RangeIndex(count), {}, np.zeros((count, model.design_width)))
+    return Evidence(pd.RangeIndex(count), {}, *no_design(model, count))
 
 
 def _with_all_roots(
@@ -95,7 +179,16 @@ def _with_all_roots(
 ) -> tuple[Joint, Floats]:
     if absent := _absent_roots(layers, evidence):
         raise _root_or_its_data(absent[0])
-    return Joint.of(layers, estimate), evidence.side_by_side(layers)
+    return _joint(layers, evidence, estimate)
+
+
+def _joint(
+    layers: list[FittedLayer], evidence: Evidence, estimate: Estimate | None
+) -> tuple[Joint, Floats]:
+    joint, values = Joint.of(layers, estimate), evidence.side_by_side(layers)
+    # A gap matters only in a variable with some edge.
+    values[:, ~joint.modelled & (np.diff(joint.theta.indptr) == 0)] = 0
+    return joint, values
 
 
 def _absent_roots(layers: list[FittedLayer], evidence: Evidence) -> list[FittedLayer]:
@@ -108,8 +201,15 @@ def _root_or_its_data(root: FittedLayer, target: FittedLayer | None = None) -> I
 
 
 def _reached(layers: list[FittedLayer], start: str, given: Collection[str]) -> set[str]:
-    """The layers that the given ones do not separate from `start`, once moralized."""
-    families = [{layer.name, *layer.parents}.difference(given) for layer in layers]
+    """The layers that the given ones do not separate from `start`, once moralized.
+
+    Beside a measured parent, absent genotypes are merely missing calls, as they are in a fit.
+    """
+    calls = {layer.name for layer in layers if layer.genotypes and not layer.refitted}
+    families = [
+        {layer.name, *(set(layer.parents) - calls or layer.parents)}.difference(given)
+        for layer in layers
+    ]
     reached = {start}
     for _ in layers:
         reached = reached.union(*(family for family in families if family & reached))

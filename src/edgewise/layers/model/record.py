@@ -1,14 +1,14 @@
 """The record of a fitted chain. It holds no sample's data."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from edgewise.arrays import Floats, Ints
+from edgewise.arrays import Bools, Floats, Ints
 from edgewise.layers.model.units import Units
 from edgewise.messages import InputError, resolve_name
 
@@ -46,11 +46,109 @@ class Ancestry:
     loadings: Floats
 
     def scores(self, calls: Floats) -> Floats:
-        """For samples in rows. A sample with gaps (NaN) is scaled up for the loadings it lacks."""
-        squares = self.loadings**2
-        share = ~np.isnan(calls) @ squares / squares.sum(axis=0)
-        scores = np.nan_to_num(calls - self.centre) @ self.loadings
-        return np.asarray(scores / np.where(share > 0, share, 1))
+        return weighted_sums(calls - self.centre, self.loadings)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A layer's depth or hidden factors, as weighted sums of what earlier columns leave of it.
+
+    `coefficients` are the variables' intercepts, and their slopes on those columns of the design.
+    """
+
+    kind: Literal["depth", "factors"]
+    coefficients: Floats
+    weights: Floats
+
+    @property
+    def width(self) -> int:
+        return int(self.weights.shape[1])
+
+    def of(self, mapped: Floats, design: Floats) -> Floats:
+        """For samples in rows, with each variable through its curve."""
+        slopes = self.coefficients[1:]
+        left = mapped - self.coefficients[0] - design[:, : len(slopes)] @ slopes
+        return weighted_sums(left, self.weights)
+
+
+def weighted_sums(deviations: Floats, weights: Floats) -> Floats:
+    """For samples in rows. A sample with gaps (NaN) is scaled up for the weights that it lacks."""
+    gaps = np.isnan(deviations)
+    if not gaps.any():
+        return deviations @ weights
+    squares = weights**2
+    share = ~gaps @ squares / squares.sum(axis=0)
+    return np.asarray(np.where(gaps, 0, deviations) @ weights / np.where(share > 0, share, 1))
+
+
+@dataclass(frozen=True)
+class Totals:
+    """One layer's total effects on a later one, estimated by regression, in standard units.
+
+    `weights` are the effects in standard deviations that include the hidden factors' part.
+    """
+
+    cells: Ints
+    effects: Floats
+    errors: Floats
+    weights: Floats
+
+    def find(self, rows: Ints, columns: Ints) -> Ints:
+        """Where these pairs are listed, or -1."""
+        keys = pd.Index(self.cells[0].astype(np.int64) << 32 | self.cells[1])
+        return np.asarray(keys.get_indexer(pd.Index(rows.astype(np.int64) << 32 | columns)))
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A layer from some earlier ones, in standard units with the factors' part left in:
+
+        [1, design] @ slopes + trust × the network's means + x @ sparse + x @ basis @ loadings
+
+    x has the `inputs` of each given layer in turn. `spreads` are the variances of x @ basis.
+    """
+
+    inputs: dict[str, Ints]
+    slopes: Floats
+    sparse: sp.csr_array
+    basis: Floats
+    loadings: Floats
+    spreads: Floats
+    variances: Floats
+    trust: Floats
+
+    def moments(self, x: Floats, design: Floats, network: Floats) -> tuple[Floats, Floats]:
+        """Means and variances for samples in rows. Where inputs are missing, those that are
+        correlated with them stand in, and the variance grows by what is lost."""
+        gaps = np.isnan(x)
+        x, variances = np.where(gaps, 0, x), np.tile(self.variances, (len(x), 1))
+        scores = x @ self.basis
+        if gaps.any():
+            squares = np.square(self.basis, dtype=np.float64)
+            apart = np.maximum(squares.sum(axis=0), 1e-300)
+            share = ~gaps @ squares / apart
+            gain = self.spreads / (share * self.spreads + (1 - share) * apart + 1e-300)
+            scores *= gain
+            variances += (
+                self.spreads * (1 - share * gain)
+            ) @ self.loadings**2 + gaps @ self.sparse**2
+        means = self.slopes[0] + design @ self.slopes[1:] + x @ self.sparse + scores @ self.loadings
+        return means + self.trust * network, variances
+
+
+@dataclass(frozen=True)
+class Sum:
+    """A variable that was set aside as constant + Σ weights × `parts`, in the data's units."""
+
+    parts: Ints
+    weights: Floats
+    constant: float
+    correlations: Floats
+
+    def deviation(self, deviations: Floats) -> Floats:
+        """From rows of the parts' standard deviations."""
+        scaled = deviations * self.weights
+        return np.asarray(np.sqrt(np.maximum(np.vecdot(scaled @ self.correlations, scaled), 0)))
 
 
 @dataclass(frozen=True)
@@ -58,7 +156,7 @@ class FittedLayer:
     """A layer's variables (as in Layer.variables), units and weights.
 
     A first layer that was only conditioned on has no weights. `preferred` names the estimate
-    that predicts better.
+    that a query uses unless told. `totals` are by the layer that they come from.
     """
 
     name: str
@@ -68,6 +166,10 @@ class FittedLayer:
     refitted: Weights | None = None
     shrunk: Weights | None = None
     preferred: Estimate = "refitted"
+    scores: tuple[Scores, ...] = ()
+    totals: dict[str, Totals] = field(default_factory=dict)
+    predictors: tuple[Predictor, ...] = ()
+    sums: dict[str, Sum] = field(default_factory=dict)
 
     @property
     def names(self) -> pd.Index:
@@ -94,7 +196,7 @@ class FittedLayer:
 class ChainModel:
     """Layers by name, parents before children.
 
-    The design that every layer is adjusted for has the `covariates`, then the `ancestry` scores.
+    The design has the `covariates`, the `ancestry` scores, and then each layer's own `scores`.
     """
 
     layers: dict[str, FittedLayer]
@@ -103,7 +205,33 @@ class ChainModel:
 
     @property
     def design_width(self) -> int:
+        return self.known_width + sum(scores.width for _, scores, _ in self.score_columns())
+
+    @property
+    def known_width(self) -> int:
         return len(self.covariates) + (self.ancestry.loadings.shape[1] if self.ancestry else 0)
+
+    def score_columns(self) -> Iterator[tuple[str, Scores, slice]]:
+        """Each layer's depth and factors, with their place in the design."""
+        start = self.known_width
+        for layer in self.layers.values():
+            for scores in layer.scores:
+                yield layer.name, scores, slice(start, start := start + scores.width)
+
+    def without_factors(self, design: Floats) -> Floats:
+        """The design with every hidden factor at its mean."""
+        design = design.copy()
+        for _, scores, columns in self.score_columns():
+            if scores.kind == "factors":
+                design[:, columns] = 0
+        return design
+
+    def acting(self, name: str, estimate: Estimate | None = "refitted") -> Bools:
+        """Which of a layer's variables have an edge into another layer."""
+        acting = np.zeros(self.layers[name].size, bool)
+        for child in self.children(name):
+            acting[child.weights(estimate).thetas[name].nonzero()[0]] = True
+        return acting
 
     def layer(self, name: str) -> FittedLayer:
         return self.layers[resolve_name(name, self.layers, "layer")]
@@ -119,39 +247,9 @@ class ChainModel:
                 wanted.update(layer.parents)
         return [layer for layer in self.layers.values() if layer.name in wanted]
 
-    def compact(self) -> "ChainModel":
-        """The same model without those variables of unfitted first layers that have no edge."""
-        layers = dict(self.layers)
-        for root in self.layers.values():
-            if root.refitted is None:
-                children = [layers[child.name] for child in self.children(root.name)]
-                kept = _with_edges(root, children)
-                layers[root.name] = replace(
-                    root, variables=root.variables.iloc[kept], units=root.units.select(kept)
-                )
-                for child in children:
-                    layers[child.name] = replace(
-                        child,
-                        refitted=_narrowed(child.weights("refitted"), root.name, kept),
-                        shrunk=_narrowed(child.weights("shrunk"), root.name, kept),
-                    )
-        return replace(self, layers=layers)
-
 
 def root_needed(name: str) -> InputError:
     return InputError(
         f"This needs the network inside {name!r}, a first layer that was only conditioned on. "
         "Fit again with --fit-root (fit_root=True)."
     )
-
-
-def _with_edges(root: FittedLayer, children: list[FittedLayer]) -> Ints:
-    used = np.zeros(root.size, bool)
-    for child in children:
-        for weights in child.weights("refitted"), child.weights("shrunk"):
-            used[weights.thetas[root.name].nonzero()[0]] = True
-    return np.flatnonzero(used)
-
-
-def _narrowed(weights: Weights, parent: str, rows: Ints) -> Weights:
-    return replace(weights, thetas=weights.thetas | {parent: weights.thetas[parent][rows]})

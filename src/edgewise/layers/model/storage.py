@@ -16,13 +16,30 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from edgewise.arrays import Array, Floats
-from edgewise.layers.model.record import Ancestry, ChainModel, CovariateTerm, FittedLayer, Weights
+from edgewise.arrays import Array, Floats, Ints
+from edgewise.layers.model.record import (
+    Ancestry,
+    ChainModel,
+    CovariateTerm,
+    FittedLayer,
+    Predictor,
+    Scores,
+    Sum,
+    Totals,
+    Weights,
+)
 from edgewise.layers.model.units import Curve, Units
 from edgewise.messages import InputError
 from edgewise.runtime.files import replacing
 
-FORMAT, VERSION = "edgewise-chain-model", 1
+FORMAT, VERSION = "edgewise-chain-model", 2
+_NEW_IN_VERSION_2: dict[str, Any] = {
+    "scores": [],
+    "totals": [],
+    "predictors": [],
+    "sums": {},
+    "binary": [],
+}
 _DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, LookupError, TypeError, RuntimeError)
 
 
@@ -46,6 +63,11 @@ def write_model(model: ChainModel, destination: str | Path | IO[bytes]) -> None:
                 "genotypes": bool(layer.genotypes),
                 "preferred": layer.preferred,
                 "variables": _columns(layer.variables),
+                "scores": [scores.kind for scores in layer.scores],
+                "totals": list(layer.totals),
+                "predictors": [list(predictor.inputs) for predictor in layer.predictors],
+                "sums": {name: total.constant for name, total in layer.sums.items()},
+                "binary": [[variable, *ends] for variable, ends in layer.units.binary.items()],
             }
         )
     manifest["covariates"] = [asdict(term) for term in model.covariates]
@@ -95,10 +117,30 @@ def _layer_arrays(layer: FittedLayer, design_width: int) -> dict[str, Array]:
         if weights:
             thetas = {f"theta{k}": weights.thetas[name] for k, name in enumerate(layer.parents)}
             for key, matrix in ({"precision": weights.precision} | thetas).items():
-                cells = sp.coo_array(matrix)
-                arrays[f"{estimate}.{key}.cells"] = np.array([cells.row, cells.col])
-                arrays[f"{estimate}.{key}.values"] = cells.data
+                arrays |= _sparse_arrays(f"{estimate}.{key}", matrix)
+    groups = {
+        "scores": layer.scores,
+        "totals": layer.totals.values(),
+        "predictor": layer.predictors,
+        "sum": layer.sums.values(),
+    }
+    for group, records in groups.items():
+        for k, record in enumerate(records):
+            own = vars(record).items()
+            arrays |= {
+                f"{group}{k}.{key}": each for key, each in own if isinstance(each, np.ndarray)
+            }
+    for k, predictor in enumerate(layer.predictors):
+        arrays |= _sparse_arrays(f"predictor{k}.sparse", predictor.sparse)
+        arrays |= {
+            f"predictor{k}.inputs{g}": own for g, own in enumerate(predictor.inputs.values())
+        }
     return arrays
+
+
+def _sparse_arrays(key: str, matrix: sp.sparray) -> dict[str, Array]:
+    cells = sp.coo_array(matrix)
+    return {f"{key}.cells": np.array([cells.row, cells.col]), f"{key}.values": cells.data}
 
 
 def _columns(variables: pd.DataFrame) -> dict[str, list[Any]]:
@@ -125,9 +167,14 @@ def _model(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ChainModel:
         ancestry = Ancestry(entry["layer"], variables, centre, loadings)
     model = ChainModel({}, terms, ancestry)
     for number, entry in enumerate(manifest["layers"]):
+        if manifest["version"] == 1:
+            entry |= _NEW_IN_VERSION_2
         prefix = f"{number}."
         own = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
         model.layers[entry["name"]] = _layer(entry, own, model)
+    for layer in model.layers.values():
+        for slopes in [layer.units.slopes, *(each.slopes[1:] for each in layer.predictors)]:
+            _require(slopes is not None and len(slopes) == model.design_width)
     return model
 
 
@@ -149,17 +196,82 @@ def _layer(entry: dict[str, Any], arrays: dict[str, Array], earlier: ChainModel)
         _require((precision.diagonal() > 0).all())
         return Weights(precision, thetas)
 
+    def predictor(key: str, given: list[str]) -> Predictor:
+        inputs = {
+            name: _places(arrays[f"{key}.inputs{g}"], earlier.layers[name].size)
+            for g, name in enumerate(given)
+        }
+        height, rank = sum(map(len, inputs.values())), len(arrays[f"{key}.spreads"])
+        shapes = {
+            "basis": (height, rank),
+            "loadings": (rank, size),
+            "spreads": (rank,),
+            "variances": (size,),
+            "trust": (size,),
+        }
+        dense = (_numbers(arrays[f"{key}.{name}"], *shape) for name, shape in shapes.items())
+        return Predictor(
+            inputs,
+            _numbers(arrays[f"{key}.slopes"], -1, size),
+            matrix(f"{key}.sparse", height),
+            *dense,
+        )
+
+    def totals(key: str, source: str) -> Totals:
+        rows, columns = arrays[f"{key}.cells"]
+        cells = np.array([_places(rows, earlier.layers[source].size), _places(columns, size)])
+        return Totals(
+            cells,
+            *(
+                _numbers(arrays[f"{key}.{name}"], len(rows))
+                for name in ("effects", "errors", "weights")
+            ),
+        )
+
+    def scores(key: str, kind: Any) -> Scores:
+        return Scores(
+            kind,
+            _numbers(arrays[f"{key}.coefficients"], -1, size),
+            _numbers(arrays[f"{key}.weights"], size, -1),
+        )
+
+    def total(key: str, constant: float) -> Sum:
+        parts = _places(arrays[f"{key}.parts"], size)
+        correlations = _numbers(arrays[f"{key}.correlations"], len(parts), len(parts))
+        return Sum(
+            parts, _numbers(arrays[f"{key}.weights"], len(parts)), float(constant), correlations
+        )
+
     units = Units(
         _numbers(arrays["mean"], size),
         _numbers(arrays["scale"], size),
-        _numbers(arrays["slopes"], earlier.design_width, size),
+        _numbers(arrays["slopes"], -1, size),
         _curves(arrays["curves"], size),
+        {
+            range(size)[variable]: (float(low), float(high))
+            for variable, low, high in entry["binary"]
+        },
     )
     _require((units.scale > 0).all())
     estimates = map(weights, ["refitted", "shrunk"]) if entry["fitted"] else (None, None)
     refitted, shrunk = estimates
     return FittedLayer(
-        entry["name"], variables, units, entry["genotypes"], refitted, shrunk, entry["preferred"]
+        *(
+            entry["name"],
+            variables,
+            units,
+            entry["genotypes"],
+            refitted,
+            shrunk,
+            entry["preferred"],
+        ),
+        tuple(scores(f"scores{k}", kind) for k, kind in enumerate(entry["scores"])),
+        {name: totals(f"totals{k}", name) for k, name in enumerate(entry["totals"])},
+        tuple(predictor(f"predictor{k}", given) for k, given in enumerate(entry["predictors"])),
+        {
+            name: total(f"sum{k}", constant)
+            for k, (name, constant) in enumerate(entry["sums"].items())
+        },
     )
 
 
@@ -171,7 +283,14 @@ def _curves(knots: Floats, size: int) -> dict[int, Curve]:
 
 
 def _numbers(array: Array, *shape: int) -> Floats:
-    _require(array.shape == shape and np.isfinite(array).all())
+    """A length of -1 may be any."""
+    _require(all(wanted in (-1, length) for wanted, length in zip(shape, array.shape, strict=True)))
+    _require(np.isfinite(array).all())
+    return array
+
+
+def _places(array: Array, size: int) -> Ints:
+    _require(array.ndim == 1 and array.dtype.kind == "i" and ((array >= 0) & (array < size)).all())
     return array
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from edgewise.arrays import Floats, Ints
+from edgewise.arrays import Floats
 
 
 @cache
@@ -45,28 +45,29 @@ class Units:
     """standard = (curve(raw) − mean − design @ slopes) / scale, with samples in rows.
 
     `design` is the encoded covariates, and `slopes` has a row for each of its columns. `curves`
-    is keyed by the variable's position; a variable without one is not transformed.
+    is keyed by the variable's position; a variable without one is not transformed. `binary` has the
+    two values of each variable that takes no others.
     """
 
     mean: Floats
     scale: Floats
     slopes: Floats | None = None
     curves: dict[int, Curve] = field(default_factory=dict)
+    binary: dict[int, tuple[float, float]] = field(default_factory=dict)
 
-    def select(self, variables: Ints) -> "Units":
-        places = enumerate(variables.tolist())
-        return Units(
-            self.mean[variables],
-            self.scale[variables],
-            None if self.slopes is None else self.slopes[:, variables],
-            {new: self.curves[old] for new, old in places if old in self.curves},
-        )
-
-    def standardise(self, raw: Floats, design: Floats) -> Floats:
+    def mapped(self, raw: Floats) -> Floats:
         values = np.array(raw, dtype=np.float64)
         for variable, curve in self.curves.items():
             values[:, variable] = curve.apply(values[:, variable])
-        return (values - self._centre(design)) / self.scale
+        return values
+
+    def standardise(self, mapped: Floats, design: Floats) -> Floats:
+        return (mapped - self._centre(design)) / self.scale
+
+    def standard_slopes(self, width: int) -> Floats:
+        return (
+            np.zeros((width, len(self.scale))) if self.slopes is None else self.slopes / self.scale
+        )
 
     def restore(self, standard: Floats, design: Floats) -> Floats:
         values = standard * self.scale + self._centre(design)
@@ -81,6 +82,13 @@ class Units:
         mean, deviation = mean * self.scale + self._centre(design), deviation * self.scale
         for j, curve in self.curves.items():
             mean[:, j], deviation[:, j] = curve.moments(mean[:, j], deviation[:, j])
+        for j, (low, high) in self.binary.items():
+            share = (self.mean[j] - low) / (high - low)
+            chance = _probability(
+                (mean[:, j] - low) / (high - low), deviation[:, j] / (high - low), share
+            )
+            mean[:, j] = low + (high - low) * chance
+            deviation[:, j] = (high - low) * np.sqrt(chance * (1 - chance))
         return mean, deviation
 
     def spans(self) -> Floats:
@@ -93,3 +101,13 @@ class Units:
 
     def _centre(self, design: Floats) -> Floats:
         return self.mean if self.slopes is None else self.mean + design @ self.slopes
+
+
+def _probability(linear: Floats, deviation: Floats, share: float) -> Floats:
+    """From a linear prediction of a 0/1 variable that is 1 in this share of samples, as in linear
+    discriminant analysis: the prediction is taken to be normal within each class."""
+    share = min(max(share, 1e-3), 1 - 1e-3)
+    unexplained = np.clip(deviation**2 / (share * (1 - share)), 1e-6, 1)
+    midpoint = share + (0.5 - share) * (1 - unexplained)
+    odds = np.log(share / (1 - share)) + (linear - midpoint) / (unexplained * share * (1 - share))
+    return np.asarray((1 + np.tanh(odds / 2)) / 2)

@@ -1,1 +1,1 @@
-"""Judging the lasso's edges without shrinkage, and weighing those that stay."""
+"""Weights without shrinkage, for the edges that the evidence supports."""

@@ -20,8 +20,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.model.factor import Factor
 from edgewise.layers.problem import Fit, Sparse
-from edgewise.layers.refitting.evidence import RIDGE
-from edgewise.layers.refitting.statistics import Statistics
+from edgewise.layers.refitting.statistics import RIDGE, Statistics
 from edgewise.layers.scans.products import paired
 
 _MOST_ITERATIONS = 20_000

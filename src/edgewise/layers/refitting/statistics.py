@@ -10,6 +10,9 @@ from edgewise.arrays import Floats, Ints
 from edgewise.layers.problem import Problem, Sparse
 from edgewise.layers.scans.products import paired
 
+# Added to each variance, so that a variable that is an exact sum of others has a regression.
+RIDGE = 1e-4
+
 
 @dataclass(frozen=True)
 class Statistics:
@@ -29,7 +32,7 @@ class Statistics:
     def of(cls, problem: Problem, theta: Sparse) -> Self:
         used = np.unique(theta.nonzero()[0])
         rows = np.vstack([problem.outputs, problem.inputs.rows(used)], dtype=np.float32)
-        return cls(rows, used, problem.n - 1 - len(problem.inputs.basis), np.ones(len(rows)))
+        return cls(rows, used, problem.inputs.freedom, np.ones(len(rows)))
 
     @cached_property
     def place(self) -> Ints:

@@ -1,111 +1,99 @@
-"""A fitted layer's rows of the edge table, with each SNP's proxies and each edge's frequency."""
-
-from typing import NamedTuple
+"""A fitted layer's rows of the edge table, and the credible sets of those from variants."""
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
 from edgewise.arrays import Floats, Ints
-from edgewise.layers.fitting import Chain
-from edgewise.layers.model.effects import direct_at, total_at
-from edgewise.layers.model.record import ChainModel, Weights
-from edgewise.layers.options import LayersOptions
-from edgewise.layers.selection.bootstrap import RIVAL_R2, Edges, at, frequencies
-from edgewise.layers.study.cohort import Cohort
-from edgewise.layers.study.variants import linked_variants
-from edgewise.runtime.executor import Runtime
+from edgewise.layers.evidence.fine_mapping import credible_sets
+from edgewise.layers.model.record import Weights
+from edgewise.layers.pathways.totals import Regression
+from edgewise.layers.results.listing import Listing, joined, stacked
+from edgewise.layers.selection.bootstrap import RIVAL_R2, Rivals, at, frequencies
+from edgewise.layers.thresholds import THRESHOLDS
 
+EDGE_COLUMNS = [
+    *("source", "target", "kind", "weight", "source_layer", "target_layer", "shrunk_weight"),
+    *("direct_effect", "total_effect", "allele", "proxies", "std_error", "p_value", "q_value"),
+    *("total_std_error", "marginal_effect", "cis", "credible_set", "few_carriers"),
+]
+SET_COLUMNS = ["source", "target", "variant", "probability"]
 _PROXIES_IN_CELL = 50
 
 
-class Listing(NamedTuple):
-    """What naming the edges takes. `linked` has each genotype layer's pairs in linkage."""
-
-    cohort: Cohort
-    chain: Chain
-    model: ChainModel
-    labels: dict[str, pd.Index]
-    linked: dict[str, pd.DataFrame]
+def proxies(listing: Listing, layer: str, least: float | None = None) -> pd.DataFrame:
+    linked = listing.linked[layer]
+    close = linked["r"] ** 2 >= (least or listing.options.proxy_r2) - 1e-4
+    return linked[close & linked["lead"].isin(listing.chain.with_edges(layer))]
 
 
-def with_edges(model: ChainModel, name: str) -> Ints:
-    """A layer's variables that are the source of a refitted edge into another layer."""
-    sources = [child.weights().thetas[name].nonzero()[0] for child in model.children(name)]
-    return np.unique(np.concatenate([np.empty(0, np.int64), *sources]))
+def layer_edges(listing: Listing, name: str) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+    """The edges inside a layer, then those from each parent; and their credible sets."""
+    evidence, frames, sets = listing.chain.evidence[name], [], []
+    for family, source in enumerate((name, *listing.cohort.blocks[name].parents)):
+        own = evidence.family == family
+        frame = _frame(listing, source, name, evidence.errors[own])
+        frames.append(frame.assign(p_value=evidence.p_values[own], q_value=evidence.q_values[own]))
+        if family and len(frame) and source in listing.linked:
+            sets.append(_add_variants(frames[-1], listing, source, name))
+    edges = stacked(frames, EDGE_COLUMNS)
+    if listing.options.bootstrap and len(edges):
+        with listing.runtime.stage(f"resampling {name}"):
+            edges["confidence"] = _confidence(listing, name)
+    return edges, sets
 
 
-def linkage(
-    cohort: Cohort, chain: Chain, model: ChainModel, options: LayersOptions, runtime: Runtime
-) -> dict[str, pd.DataFrame]:
-    """For each layer of genotypes, the variants in linkage with those that have an edge."""
-    least = RIVAL_R2 if options.bootstrap else options.proxy_r2
-    return {
-        name: linked_variants(
-            block.layer, chain.panel.parts[name].variables[with_edges(model, name)], least, runtime
-        )
-        for name, block in cohort.blocks.items()
-        if block.layer.genotypes
-    }
-
-
-def proxies(linked: pd.DataFrame, options: LayersOptions) -> pd.DataFrame:
-    return linked[linked["r"] ** 2 >= options.proxy_r2 - 1e-4]
-
-
-def layer_edges(
-    listing: Listing, name: str, options: LayersOptions, runtime: Runtime
-) -> pd.DataFrame:
-    """The edges inside a layer, then those from each parent."""
-    refitted = listing.model.layers[name].weights()
-    pairs = {name: _pairs(sp.triu(refitted.precision, 1))}
-    pairs |= {parent: _pairs(theta) for parent, theta in refitted.thetas.items()}
-    frames = [_frame(listing, source, name, *pairs[source], options) for source in pairs]
-    edges = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
-    if options.bootstrap and len(edges):
-        with runtime.stage(f"resampling {name}"):
-            edges["confidence"] = _confidence(listing, name, pairs, options, runtime)
-    return edges
-
-
-def _pairs(matrix: sp.sparray) -> tuple[Ints, Ints]:
-    rows, columns = matrix.nonzero()
-    order = np.lexsort((columns, rows))
-    return rows[order], columns[order]
-
-
-def _frame(
-    listing: Listing, source: str, target: str, rows: Ints, columns: Ints, options: LayersOptions
-) -> pd.DataFrame:
-    model, layer = listing.model, listing.model.layers[target]
-    parent = None if source == target else source
+def _frame(listing: Listing, source: str, target: str, errors: Floats) -> pd.DataFrame:
+    layer, (sources, targets) = listing.model.layers[target], listing.chain.edges(source, target)
+    parent, rows = None if source == target else source, listing.places(source, sources)
+    weight = _weight(layer.weights("refitted"), parent, rows, targets)
     frame = pd.DataFrame(
         {
-            "source": listing.labels[source][rows],
-            "target": listing.labels[target][columns],
+            "source": listing.names(source, sources),
+            "target": listing.names(target, targets),
             "kind": "directed" if parent else "undirected",
-            "weight": _weight(layer.weights("refitted"), parent, rows, columns),
+            "weight": weight,
             "source_layer": source,
             "target_layer": target,
-            "shrunk_weight": _weight(layer.weights("shrunk"), parent, rows, columns),
+            "shrunk_weight": _weight(layer.weights("shrunk"), parent, rows, targets),
         }
     )
     if parent is None or not len(rows):
-        return frame
-    frame["direct_effect"] = direct_at(model, target, parent, rows, columns)
-    frame["total_effect"] = total_at(model, target, parent, rows, columns)
-    variables = model.layers[parent].variables
+        # A partial correlation is the geometric mean of its two regressions' coefficients.
+        return frame.assign(std_error=errors * np.sqrt(np.maximum(1 - weight**2, 0)))
+    units = listing.spans(target, targets) / listing.spans(source, sources)
+    totals = layer.totals[parent]
+    found = totals.find(rows, targets)
+    return frame.assign(
+        direct_effect=weight * units,
+        std_error=errors * units,
+        total_effect=np.r_[totals.effects, np.nan][found] * units,
+        total_std_error=np.r_[totals.errors, np.nan][found] * units,
+        cis=listing.in_cis(source, target, sources, targets),
+    )
+
+
+def _add_variants(frame: pd.DataFrame, listing: Listing, source: str, target: str) -> pd.DataFrame:
+    """Add the columns that only a variant's edge has, and return the credible sets."""
+    (sources, targets), block = listing.chain.edges(source, target), listing.cohort.blocks[source]
+    variables, mapper = block.layer.variables, listing.mapper
     if "allele" in variables:
-        frame["allele"] = variables["allele"].to_numpy()[rows]
-    if parent in listing.linked:
-        names = listing.cohort.blocks[parent].layer.variables.index
-        near = proxies(listing.linked[parent], options).groupby("lead").head(_PROXIES_IN_CELL)
-        lists: dict[int, list[str]] = {}
-        for lead, other in zip(near["lead"], names[near["other"]], strict=True):
-            lists.setdefault(lead, []).append(other)
-        leads = listing.chain.panel.parts[parent].variables[rows]
-        frame["proxies"] = [", ".join(lists[lead]) if lead in lists else None for lead in leads]
-    return frame
+        frame["allele"] = variables["allele"].to_numpy()[sources]
+    leads, lead = np.unique(sources, return_inverse=True)
+    near = proxies(listing, source)
+    near = near[near["lead"].isin(leads)]
+    owners, names = np.searchsorted(leads, near["lead"]), variables.index[near["other"]].to_numpy()
+    frame["proxies"] = np.array(joined(owners, names, len(leads), _PROXIES_IN_CELL), object)[lead]
+    plain = Regression.of(listing.cohort, source, target, leads)
+    units = listing.spans(target, targets) / listing.spans(source, sources)
+    frame["marginal_effect"] = plain.marginal(lead, targets)[0] * units
+    frame["few_carriers"] = (plain.carriers() < THRESHOLDS.few_carriers)[lead]
+    pairing, found = mapper.pairing(source, target), mapper.associations(source, target)
+    sets = credible_sets(pairing, found, sources, targets, listing.linked[source], listing.runtime)
+    edge, names = sets["edge"].to_numpy(), listing.names(source, sets["variant"].to_numpy())
+    frame["credible_set"] = joined(edge, names, len(frame))
+    ends = frame[["source", "target"]].iloc[edge]
+    return ends.assign(variant=names, probability=sets["probability"].to_numpy().round(4))
 
 
 def _weight(weights: Weights, parent: str | None, rows: Ints, columns: Ints) -> Floats:
@@ -117,35 +105,16 @@ def _weight(weights: Weights, parent: str | None, rows: Ints, columns: Ints) -> 
     return np.asarray(0 - at(weights.thetas[parent], rows, columns) / diagonal[columns])
 
 
-def _confidence(
-    listing: Listing,
-    name: str,
-    pairs: dict[str, tuple[Ints, Ints]],
-    options: LayersOptions,
-    runtime: Runtime,
-) -> Floats:
-    cohort, chain = listing.cohort, listing.chain
-    none: Ints = np.empty(0, np.int64)
-    sources, targets, members, rivals, width = [none], [none], [np.empty((0, 2), int)], [none], 0
-    for parent in cohort.blocks[name].parents:
-        sources.append(width + chain.panel.parts[parent].variables[pairs[parent][0]])
-        targets.append(pairs[parent][1])
-        if (linked := listing.linked.get(parent)) is not None:
-            members.append(width + proxies(linked, options)[["lead", "other"]].to_numpy())
-            rivals.append(width + linked["other"].to_numpy())
-        width += cohort.blocks[parent].size
-    leads, others = np.concatenate(members).T
-    loci = sp.eye_array(width) + sp.coo_array(
-        (np.ones(len(leads)), (leads, others)), (width, width)
-    )
-    distinct, locus = np.unique(np.concatenate(sources), return_inverse=True)
-    edges = Edges(pairs[name], (locus, np.concatenate(targets)), sp.csr_array(loci)[distinct])
-    return frequencies(
-        cohort.data(name),
-        edges,
-        np.concatenate(rivals),
-        chain.selected[name],
-        chain.prices.get(name),
-        options,
-        runtime,
-    )
+def _confidence(listing: Listing, name: str) -> Floats:
+    cohort, chain, options = listing.cohort, listing.chain, listing.options
+    rivals = {}
+    for parent in listing.linked.keys() & set(cohort.blocks[name].parents):
+        size = cohort.blocks[parent].size
+        rivals[parent] = Rivals(
+            *(
+                sp.eye_array(size, format="csr")
+                + sp.csr_array((np.ones(len(pairs)), (pairs["lead"], pairs["other"])), (size, size))
+                for pairs in (proxies(listing, parent, RIVAL_R2), proxies(listing, parent))
+            )
+        )
+    return frequencies(cohort, chain, name, rivals, options, listing.runtime)

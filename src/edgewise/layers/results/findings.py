@@ -7,77 +7,80 @@ import pandas as pd
 
 from edgewise.layers.fitting import Chain
 from edgewise.layers.missing.em import MOST_STEPS
-from edgewise.layers.model.mediation import strongest_paths
-from edgewise.layers.model.modules import NO_MODULE, modules
-from edgewise.layers.model.names import labels
-from edgewise.layers.model.record import ChainModel
+from edgewise.layers.model.modules import NO_MODULE
 from edgewise.layers.options import LayersOptions
-from edgewise.layers.results.edges import Listing, layer_edges, linkage, proxies, with_edges
+from edgewise.layers.pathways.directions import directions
+from edgewise.layers.pathways.factors import factor_tables
+from edgewise.layers.pathways.hotspots import hotspots
+from edgewise.layers.pathways.paths import loci_and_paths
+from edgewise.layers.results.edges import EDGE_COLUMNS, SET_COLUMNS, layer_edges, proxies
+from edgewise.layers.results.listing import Listing, stacked
 from edgewise.layers.study.cohort import Cohort
 from edgewise.messages import Note, listed
 from edgewise.result import Result
-from edgewise.runtime.executor import Runtime
 
+TABLES = (
+    *("loci", "paths", "factors", "loadings", "factor_edges", "hotspots", "credible_sets"),
+    *("proxies", "oriented", "penalty_path", "convergence"),
+)
 _ASSUMPTIONS = [
     "The order of the layers is yours: the data do not show that one layer acts on another.",
     "Effects are linear, and the noise is roughly normal after any transformation.",
-    "Samples are independent. Relatives and repeated measurements are not allowed for.",
+    "Samples are independent, but for the relatives that genotypes or a kinship table show.",
     "Whether a value is missing depends only on values that were measured.",
-    "A common cause that is neither in the data nor among the covariates can appear as edges.",
-]
-_EDGE_COLUMNS = [
-    *("source", "target", "kind", "weight", "source_layer", "target_layer", "shrunk_weight"),
-    *("direct_effect", "total_effect", "allele", "proxies"),
+    "An unmeasured cause of a few variables, too narrow to be a factor, appears as edges.",
 ]
 
 
-def describe(
-    cohort: Cohort, chain: Chain, model: ChainModel, options: LayersOptions, runtime: Runtime
-) -> Result:
-    with runtime.stage("finding proxies"):
-        linked = linkage(cohort, chain, model, options, runtime)
-    listing = Listing(cohort, chain, model, labels(model), linked)
-    frames = [layer_edges(listing, name, options, runtime) for name in chain.selected]
-    edges = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
-    edges = edges.reindex(columns=_EDGE_COLUMNS + ["confidence"] * bool(options.bootstrap))
-    tables = {
-        "paths": strongest_paths(model),
-        "penalty_path": pd.concat(
-            [_path(chain, name) for name in chain.selected], ignore_index=True
-        ),
+def describe(listing: Listing) -> Result:
+    cohort, chain, options = listing.cohort, listing.chain, listing.options
+    with listing.runtime.stage("listing the edges"):
+        frames, sets = zip(*(layer_edges(listing, name) for name in chain.selected), strict=True)
+        edges = stacked(list(frames), EDGE_COLUMNS + ["confidence"] * bool(options.bootstrap))
+        edges = edges.astype({"cis": "boolean", "few_carriers": "boolean"})
+    with listing.runtime.stage("tracing the paths"):
+        tables = dict(zip(["loci", "paths"], loci_and_paths(listing), strict=True))
+        tables |= factor_tables(listing)
+        if listing.linked:
+            tables["hotspots"] = hotspots(listing)
+            tables["credible_sets"] = stacked([each for own in sets for each in own], SET_COLUMNS)
+            tables["proxies"] = _proxies(listing)
+    if options.orient:
+        with listing.runtime.stage("orienting"):
+            tables["oriented"] = directions(listing)
+    paths = [_path(chain, name) for name in chain.selected]
+    tables |= {
+        "penalty_path": pd.concat(paths, ignore_index=True),
         "convergence": _convergence(chain),
     }
-    if linked:
-        tables["proxies"] = _proxies(listing, options)
     details = {
         "layers": [_summary(cohort, chain, name) for name in cohort.blocks],
         "assumptions": list(_ASSUMPTIONS),
     }
-    notes = [*cohort.notes, *_duplicates(tables.get("proxies")), *_missing(chain)]
+    notes = [*cohort.notes, *_cis(listing), *_duplicates(tables.get("proxies")), *_missing(chain)]
     notes += _unfinished(chain, options)
+    if options.orient and not listing.linked:
+        notes.append(Note("orient", "No edge was directed, since that takes a layer of genotypes."))
     nodes = pd.concat([_nodes(listing, name) for name in cohort.blocks], ignore_index=True)
     nodes["position"] = nodes["position"].convert_dtypes()
     return Result("layers", nodes, edges, notes, tables, details)
 
 
 def _nodes(listing: Listing, name: str) -> pd.DataFrame:
-    layer, names = listing.model.layers[name], listing.labels[name]
-    module = modules(layer.refitted.precision) if layer.refitted else np.full(layer.size, NO_MODULE)
-    places = layer.variables.reindex(columns=["chromosome", "position"])
+    layer, module = listing.model.layers[name], listing.modules(name)
     nodes = pd.DataFrame(
         {
-            "name": names,
+            "name": listing.names(name, listing.kept[name]),
             "type": "genotype" if layer.genotypes else "continuous",
             "layer": name,
             "module": pd.arrays.IntegerArray(module.astype(np.int64), module == NO_MODULE),
-            "chromosome": places["chromosome"].to_numpy(object),
-            "position": places["position"].to_numpy(np.float64, na_value=np.nan),
+            **listing.locations(name, listing.kept[name]),
             "twin_of": None,
         },
         index=layer.names,
     )
     if layer.refitted is None:
-        nodes = nodes.iloc[with_edges(listing.model, name)]
+        nodes = nodes.iloc[listing.places(name, listing.chain.with_edges(name))]
     twins = listing.cohort.blocks[name].layer.twins
     copies = [copy for copy, partner in twins.items() if partner in nodes.index]
     partners = nodes.loc[[twins[copy] for copy in copies]]
@@ -89,6 +92,20 @@ def _nodes(listing: Listing, name: str) -> pd.DataFrame:
         name=renamed, twin_of=partners["name"], chromosome=None, position=np.nan
     )
     return pd.concat([nodes, added]) if copies else nodes
+
+
+def _cis(listing: Listing) -> list[Note]:
+    notes = []
+    for (source, target), near in listing.cohort.near.items():
+        family = listing.cohort.blocks[target].parents.index(source) + 1
+        weights = listing.chain.courts[target].families[family].search.weights
+        message = (
+            f"{target}: an edge from {source} counts as cis within "
+            f"{listing.cis_window(source, target):,.6g}. Near pairs need less evidence: those "
+            f"within {near.limits[0]:,.3g} weigh {weights[0]:,.0f} times as much as distant ones."
+        )
+        notes.append(Note("cis", message))
+    return notes
 
 
 def _path(chain: Chain, name: str) -> pd.DataFrame:
@@ -116,13 +133,16 @@ def _convergence(chain: Chain) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["layer", "iteration", "subgradient"])
 
 
-def _proxies(listing: Listing, options: LayersOptions) -> pd.DataFrame:
+def _proxies(listing: Listing) -> pd.DataFrame:
     frames = []
-    for name, linked in listing.linked.items():
-        names, near = listing.cohort.blocks[name].layer.variables.index, proxies(linked, options)
-        leads = np.searchsorted(listing.chain.panel.parts[name].variables, near["lead"])
-        columns = {"source": listing.labels[name][leads], "proxy": names[near["other"]]}
-        frames.append(pd.DataFrame(columns | {"r": near["r"].to_numpy()}))
+    for name in listing.linked:
+        names, near = listing.cohort.blocks[name].layer.variables.index, proxies(listing, name)
+        leads = listing.names(name, near["lead"].to_numpy())
+        frames.append(
+            pd.DataFrame(
+                {"source": leads, "proxy": names[near["other"]], "r": near["r"].to_numpy()}
+            )
+        )
     return pd.concat(frames, ignore_index=True)
 
 
@@ -135,6 +155,8 @@ def _summary(cohort: Cohort, chain: Chain, name: str) -> dict[str, Any]:
         "samples": int(block.present.sum()),
         **dict.fromkeys(["samples_fitted", "alpha_within", "alpha_between"]),
         **dict.fromkeys(["subgradient", "converged"]),
+        "factors": sum(scores.width for scores in block.scores if scores.kind == "factors"),
+        "relatedness": related.share if (related := block.adjustment.relatedness) else None,
     }
     if name in chain.selected:
         within, between = chain.selected[name].alphas.tolist()

@@ -1,66 +1,87 @@
 """How often each edge is selected again when the samples are drawn anew."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from edgewise.arrays import Floats, Ints
 from edgewise.data.layer import ArrayMatrix
+from edgewise.layers.evidence.judging import Court, judge
+from edgewise.layers.fitting import Chain, layer_data
 from edgewise.layers.layer_data import LayerData
 from edgewise.layers.options import LayersOptions
-from edgewise.layers.problem import Sparse
-from edgewise.layers.refitting.pruning import prune
+from edgewise.layers.problem import Problem, Sparse
 from edgewise.layers.refitting.statistics import Statistics
-from edgewise.layers.selection.first_pass import Selected
+from edgewise.layers.scans.products import paired
 from edgewise.layers.selection.path import ROUGH
 from edgewise.layers.solvers import solve
+from edgewise.layers.study.cohort import Cohort
 from edgewise.runtime.executor import Arrays, Runtime
 
-# With more inputs than this, a resample chooses among those in use and those linked to them.
+# With more variables than this, a resample chooses among those in use and those linked to them.
 ALL_INPUTS = 5000
 RIVAL_R2 = 0.5
 
 
-@dataclass(frozen=True)
-class Edges:
-    """Pairs of outputs, and pairs of a locus and an output. `loci` marks each locus's inputs."""
+class Rivals(NamedTuple):
+    """Variants × variants: those that may take one's place, and those that then count as it."""
 
-    within: tuple[Ints, Ints]
-    between: tuple[Ints, Ints]
-    loci: Sparse
+    linked: Sparse
+    proxies: Sparse
 
 
 @dataclass(frozen=True)
 class _Job:
+    """`rivals` has a row for each edge from a parent, and a column for each input."""
+
     data: LayerData
-    edges: Edges
-    selected: Selected
-    prices: Floats | None
+    within: tuple[Ints, Ints]
+    targets: Ints
+    rivals: Rivals
+    alphas: Floats
+    court: Court
+    counts: Ints
     options: LayersOptions
     memory: int
 
 
 def frequencies(
-    data: LayerData,
-    edges: Edges,
-    rivals: Ints,
-    selected: Selected,
-    prices: Floats | None,
+    cohort: Cohort,
+    chain: Chain,
+    name: str,
+    rivals: Mapping[str, Rivals],
     options: LayersOptions,
     runtime: Runtime,
 ) -> Floats:
-    """Of the edges within and then between, at the penalties and prices of the whole sample."""
-    total = sum(matrix.shape[0] for matrix in data.inputs)
-    pool = np.arange(total) if total <= ALL_INPUTS else np.union1d(selected.inputs, rivals)
-    outputs = ArrayMatrix(data.outputs.read(slice(None)))
-    parents = zip(data.inputs, data.split(pool), strict=True)
-    inputs = tuple(ArrayMatrix(matrix.read(own)) for matrix, own in parents)
+    """Of the layer's edges in their order, at the penalties and thresholds of the whole sample."""
+    evidence, court = chain.evidence[name], chain.courts[name]
+    pools, blocks = {}, [Rivals(sp.csr_array((0, 0)), sp.csr_array((0, 0)))]
+    for family, parent in enumerate(cohort.blocks[name].parents, 1):
+        size, sources = cohort.blocks[parent].size, evidence.sources[evidence.family == family]
+        alone = sp.eye_array(size, format="csr")
+        linked, proxies = (each[sources] for each in rivals.get(parent, (alone, alone)))
+        in_use = np.union1d(court.variable[court.family == family], linked.indices)
+        pools[parent] = pool = np.arange(size) if size <= ALL_INPUTS else in_use
+        blocks.append(Rivals(linked[:, pool], proxies[:, pool]))
+    data = layer_data(cohort, name, pools, {}, options)
+    inputs = tuple(ArrayMatrix(matrix.read(slice(None))) for matrix in data.inputs)
+    inside = evidence.family == 0
     job = _Job(
-        LayerData(outputs, inputs, data.covariates, data.cis_of(pool)),
-        Edges(edges.within, edges.between, edges.loci[:, pool]),
-        selected,
-        prices,
+        replace(data, outputs=ArrayMatrix(data.outputs.read(slice(None))), inputs=inputs),
+        (evidence.sources[inside], evidence.targets[inside]),
+        evidence.targets[~inside],
+        Rivals(*(sp.block_diag(each, "csr") for each in zip(*blocks, strict=True))),
+        chain.selected[name].alphas,
+        Court(
+            [family._replace(mapped=None) for family in court.families],
+            np.repeat(np.arange(len(pools)) + 1, np.array([*map(len, pools.values())], int)),
+            np.concatenate([np.empty(0, np.int64), *pools.values()]),
+            options.fdr,
+        ),
+        evidence.counts(len(court.families)),
         options,
         runtime.memory // runtime.threads,
     )
@@ -75,16 +96,29 @@ def _resample(job: _Job, draw: int) -> Arrays:
     samples = np.sort(rng.integers(job.data.samples, size=job.data.samples))
     with Runtime(threads=1, memory=job.memory) as runtime:
         posed = job.data.on(samples).pose(runtime)
-        problem, penalties = posed.problem, posed.penalties(job.selected.alphas)
+        problem, penalties = posed.problem, posed.penalties(job.alphas)
         fit = solve(problem, penalties, tol=ROUGH, solver=job.options.solver, runtime=runtime)
-        if job.prices is not None:
+        if job.options.refit:
+            fit = replace(fit, theta=abs(fit.theta) + _best_rivals(job, problem))
             statistics = Statistics.of(problem, fit.theta)
-            criterion = job.selected.criterion._replace(weights=posed.cis)
-            fit = prune(statistics, fit, criterion, runtime, prices=job.prices).fit
+            fit = judge(statistics, fit, job.court, runtime, counts=job.counts)[0]
     # An input counts as chosen when the one that stands for its duplicates in this resample is.
-    chosen = job.edges.loci @ abs(sp.csr_array(fit.theta))[problem.inputs.representative]
-    found = [at(fit.precision, *job.edges.within), at(chosen, *job.edges.between)]
+    chosen = job.rivals.proxies @ abs(sp.csr_array(fit.theta))[problem.inputs.representative]
+    found = [at(fit.precision, *job.within), at(chosen, np.arange(len(job.targets)), job.targets)]
     return {"found": np.concatenate(found) != 0}
+
+
+def _best_rivals(job: _Job, problem: Problem) -> Sparse:
+    """What a scan would propose at each edge's locus, which the penalty may be too high for."""
+    edges, inputs = job.rivals.linked.nonzero()
+    distinct, slots = np.unique(inputs, return_inverse=True)
+    sizes = np.abs(
+        paired(problem.inputs.rows(distinct), slots, problem.outputs, job.targets[edges])
+    )
+    order = np.lexsort((-sizes, edges))
+    best = order[np.unique(edges[order], return_index=True)[1]]
+    cells = problem.inputs.representative[inputs[best]], job.targets[edges[best]]
+    return sp.csr_array((sizes[best], cells), (problem.p, problem.q))
 
 
 def at(matrix: Sparse, rows: Ints, columns: Ints) -> Floats:

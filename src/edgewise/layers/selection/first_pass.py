@@ -11,7 +11,6 @@ from edgewise.arrays import Floats, Ints
 from edgewise.layers.layer_data import LayerData, fit_from_arrays, fit_to_arrays
 from edgewise.layers.options import LayersOptions, Penalty
 from edgewise.layers.problem import Fit, Weights
-from edgewise.layers.refitting.pruning import ExtendedBIC
 from edgewise.layers.selection.path import Path, by_extended_bic, is_screened, proposed_edges
 from edgewise.layers.selection.validation import by_validation
 from edgewise.layers.solvers import solve
@@ -29,7 +28,7 @@ class Selected:
     fit: Fit
     inputs: Ints
     alphas: Floats
-    criterion: ExtendedBIC
+    weights: Weights
     points: Floats
     best: int
 
@@ -58,10 +57,8 @@ def select(
     arrays = runtime.remember("layer", partial(_select, data, fixed, tol, options, runtime))
     points, best = arrays["points"], int(arrays["best"])
     fit = fit_from_arrays(arrays)
-    criterion = ExtendedBIC(
-        arrays["searched"], options.gamma, Weights(entries=data.cis_of(arrays["inputs"]))
-    )
-    return Selected(fit, arrays["inputs"], points[best, :2], criterion, points, best)
+    weights = data.weights_of(arrays["inputs"])
+    return Selected(fit, arrays["inputs"], points[best, :2], weights, points, best)
 
 
 def _select(
@@ -83,11 +80,10 @@ def _select(
         fit = solve(problem, penalties, tol=tol, solver=options.solver, start=fit, runtime=runtime)
     if len(path.points) == 1 and np.isnan(path.points[0, -1]):
         path.points[0, 2:4] = proposed_edges(fit)
-    used = np.unique(fit.theta.nonzero()[0])
+    used = np.union1d(fit.theta.nonzero()[0], data.mapped)
     fit = rescaled(fit, used, 1 / problem.inputs.scales[used], 1 / posed.scales)
     return fit_to_arrays(fit) | {
         "inputs": used,
-        "searched": ExtendedBIC.of(posed, options.gamma).searched,
         "points": path.points,
         "best": np.array(path.best),
     }

@@ -12,10 +12,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from edgewise.arrays import Floats, Ints
+from edgewise.layers.evidence.pruning import ExtendedBIC, prune
 from edgewise.layers.layer_data import Posed
 from edgewise.layers.options import LayersOptions
 from edgewise.layers.problem import Fit, Problem
-from edgewise.layers.refitting.pruning import ExtendedBIC, prune
 from edgewise.layers.refitting.statistics import Statistics
 from edgewise.layers.solvers import solve
 from edgewise.runtime.executor import Runtime
@@ -50,11 +50,11 @@ def proposed_edges(fit: Fit) -> Ints:
     return np.array([sp.triu(fit.precision, 1).count_nonzero(), fit.theta.count_nonzero()])
 
 
-def chance_penalties(posed: Posed, gamma: float) -> Floats:
+def chance_penalties(posed: Posed, options: LayersOptions) -> Floats:
     """Those that admit a correlation just strong enough to pay an edge's price."""
     problem = posed.problem
-    freedom = problem.n - 1 - len(problem.inputs.basis)
-    prices = ExtendedBIC.of(posed, gamma).prices(freedom, np.full(2, problem.q))
+    freedom = problem.inputs.freedom
+    prices = ExtendedBIC.of(posed, options).prices(freedom, np.full(2, problem.q))
     return np.asarray(np.sqrt(-np.expm1(-prices / freedom)) * _PER_CORRELATION)
 
 
@@ -79,11 +79,11 @@ def by_extended_bic(posed: Posed, fixed: Floats, options: LayersOptions, runtime
     is nearly down, as edges inside the layer explain many of those into it.
     """
     problem = posed.problem
-    foot = chance_penalties(posed, options.gamma)
+    foot = chance_penalties(posed, options)
     rungs, crowded = np.ones(2), _crowded_below(problem)
     while foot[0] / _STEP ** rungs[0] < crowded:
         rungs[0] += 1
-    criterion = ExtendedBIC.of(posed, options.gamma)
+    criterion = ExtendedBIC.of(posed, options)
     rough_fit = partial(solve, problem, tol=ROUGH, solver=options.solver, runtime=runtime)
     free = np.isnan(fixed) & [problem.q > 1, True]
     moved, kept, proposed = np.ones(2, bool), _NONE, _NONE

@@ -44,7 +44,7 @@ def by_validation(
     memory = runtime.memory // min(runtime.width, count)
     folds = _Folds(data, whole, fold_of, options.solver, memory)
     # Likelihood favours smaller penalties than these, so the search need only descend.
-    chance = chance_penalties(whole, options.gamma)
+    chance = chance_penalties(whole, options)
     free = np.isnan(fixed) & [whole.problem.q > 1, True]
     alphas = np.where(np.isnan(fixed), chance / _STEP, fixed)
     points: list[Floats] = []
@@ -77,7 +77,7 @@ def _fold(folds: _Folds, item: tuple[int, Floats, Arrays | None]) -> Arrays:
     with Runtime(threads=1, memory=folds.memory) as runtime:
         if fold not in folds.posed:
             folds.posed[fold] = folds.data.on(np.flatnonzero(folds.fold_of != fold)).pose(runtime)
-        problem, scales, _ = folds.posed[fold]
+        problem, scales, *_ = folds.posed[fold]
         problem.memo.clear()  # So that the fit is the same on another worker, or in a resumed run.
         fit = solve(
             problem,

@@ -9,22 +9,25 @@ import pandas as pd
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.data.layer import Covariates, Layer
 from edgewise.data.samples.matching import align
-from edgewise.layers.layer_data import LayerData
+from edgewise.layers.adjustment import relatedness
+from edgewise.layers.adjustment.ancestry import memberships, population_components
+from edgewise.layers.adjustment.covariates import encode
+from edgewise.layers.adjustment.kinship import Kinship
+from edgewise.layers.adjustment.record import Adjustment, Term
+from edgewise.layers.adjustment.relatedness import Relatedness
+from edgewise.layers.evidence.cis import Neighbourhood
 from edgewise.layers.model.record import Ancestry, CovariateTerm
 from edgewise.layers.options import LayersOptions
-from edgewise.layers.problem import Sparse
-from edgewise.layers.study.adjustment import encode
-from edgewise.layers.study.cis import cis_weights
 from edgewise.layers.study.graph import layer_parents
 from edgewise.layers.study.roles import (
+    FEWEST_SAMPLES,
     Block,
     active_samples,
     complete_samples,
     require_samples,
     used_samples,
 )
-from edgewise.layers.study.scaling import standardised
-from edgewise.layers.study.structure import memberships, population_components
+from edgewise.layers.study.scaling import factor_counts, standardised
 from edgewise.layers.study.variants import common_variants
 from edgewise.messages import InputError, Note
 from edgewise.runtime.executor import Runtime
@@ -37,15 +40,13 @@ _COPIES = 5
 class Cohort:
     """The layers, parents first, on the samples sorted by ID.
 
-    `design` has a column for each of `terms` and for each ancestry component. Any further ones,
-    for populations and missing covariates, serve the fit alone and are 0 for a typical sample.
+    `near` is for each pair of a parent and a child in which some variables are close together.
     """
 
     samples: pd.Index
     blocks: dict[str, Block]
     active: dict[str, Bools]
-    cis: dict[str, Sparse]
-    design: Floats
+    near: dict[tuple[str, str], Neighbourhood]
     terms: tuple[CovariateTerm, ...]
     ancestry: Ancestry | None
     notes: list[Note]
@@ -53,33 +54,51 @@ class Cohort:
     def complete(self, name: str) -> Ints:
         return complete_samples(self.blocks, name)
 
-    def data(self, name: str) -> LayerData:
-        """What a layer is fitted on: the samples that have it and all its parents."""
-        samples, block = self.complete(name), self.blocks[name]
-        inputs = tuple(self.blocks[parent].on(samples) for parent in block.parents)
-        return LayerData(block.on(samples), inputs, self.design[samples], self.cis.get(name))
+    def having(self, *names: str) -> Ints:
+        """The samples that have all these layers."""
+        return np.flatnonzero(np.all([self.blocks[name].present for name in names], axis=0))
+
+    def suffice(self, *names: str) -> bool:
+        """Whether enough samples have all these layers for a regression of the last."""
+        samples, adjustment = self.having(*names), self.blocks[names[-1]].adjustment
+        return (
+            len(samples) >= FEWEST_SAMPLES and adjustment.on(samples).freedom >= FEWEST_SAMPLES - 1
+        )
+
+    def triples(self) -> list[tuple[str, str, str]]:
+        """Every three layers in a row that enough samples have."""
+        return [
+            (first, middle, last)
+            for last, block in self.blocks.items()
+            for middle in block.parents
+            for first in self.blocks[middle].parents
+            if self.suffice(first, middle, last)
+        ]
+
+    def ancestors(self, name: str) -> list[str]:
+        parents = self.blocks[name].parents
+        found = {*parents, *(each for parent in parents for each in self.ancestors(parent))}
+        return [each for each in self.blocks if each in found]
 
 
 def prepare(
-    layers: Sequence[Layer], covariates: Covariates | None, options: LayersOptions, runtime: Runtime
+    layers: Sequence[Layer],
+    covariates: Covariates | None,
+    options: LayersOptions,
+    runtime: Runtime,
+    kinship: Kinship | None = None,
 ) -> Cohort:
-    graph = layer_parents([layer.name for layer in layers], options.graph)
     layers = [_without_empty_samples(layer) for layer in layers]
-    samples, columns = align([layer.samples for layer in layers])
-    given = {layer.name: (layer, own) for layer, own in zip(layers, columns, strict=True)}
-    fit_roots = options.fit_root or len(layers) == 1
-    blocks = {
-        name: Block(given[name][0], parents, bool(parents) or fit_roots, given[name][1])
-        for name, parents in graph.items()
-    }
-    require_samples(blocks, np.empty((len(samples), 0)))
+    samples, blocks = _blocks(layers, options)
+    require_samples(blocks)
     _require_room_for_values(blocks, len(samples), runtime.memory)
     notes = [note for layer in layers for note in layer.notes]
     terms: tuple[CovariateTerm, ...] = ()
-    design: Floats = np.empty((len(samples), 0))
-    marks = design
+    shared = Adjustment(len(samples))
+    marks: Floats = shared.design
     if covariates is not None:
         terms, design, marks, found = encode(covariates, samples, layers)
+        shared = shared.plus(Term("covariates"), design)
         notes += covariates.table.notes + found
     for name, block in blocks.items():
         if block.layer.genotypes:
@@ -87,20 +106,41 @@ def prepare(
             layer, found = common_variants(block.layer, used, options.min_maf, runtime)
             blocks[name] = replace(block, layer=layer)
             notes += found
-    ancestry, scores, found = _ancestry(blocks, design, options.ancestry_components)
+    roots = [block for block in blocks.values() if block.layer.genotypes and not block.parents]
+    genome = max(roots, key=lambda root: root.size, default=None)
+    if related := _relatedness(None if options.plain else genome, kinship, samples):
+        shared = replace(shared, relatedness=related)
+        notes += relatedness.describe(related.matrix, samples)
+    ancestry, shared, found = _ancestry(genome, shared, options.ancestry_components)
     notes += found
-    design = np.hstack([design, scores, marks])
-    require_samples(blocks, design)
+    shared = shared.plus(Term("groups"), marks)
+    blocks = {name: replace(block, adjustment=shared) for name, block in blocks.items()}
+    require_samples(blocks)
+    counts = factor_counts(blocks, options)
     for name, block in blocks.items():
         if block.fitted or not block.layer.genotypes:
-            blocks[name], found = standardised(
-                block, design, used_samples(blocks, name), options, runtime
-            )
+            blocks[name], found = standardised(blocks, name, counts[name], options, runtime)
             notes += found
+    require_samples(blocks)
     active = active_samples(blocks, options.em)
     _require_room_for_em(blocks, active, runtime.memory)
-    cis, found = _cis(blocks, options)
-    return Cohort(samples, blocks, active, cis, design, terms, ancestry, notes + found)
+    near = _neighbourhoods(blocks, options.cis_window)
+    return Cohort(samples, blocks, active, near, terms, ancestry, notes)
+
+
+def _blocks(layers: Sequence[Layer], options: LayersOptions) -> tuple[pd.Index, dict[str, Block]]:
+    first = bool(layers) and layers[0].genotypes
+    graph = layer_parents([layer.name for layer in layers], options.graph, genotypes_first=first)
+    samples, columns = align([layer.samples for layer in layers])
+    given = {layer.name: (layer, own) for layer, own in zip(layers, columns, strict=True)}
+    fit_roots, blocks = options.fit_root or len(layers) == 1, {}
+    for name, parents in graph.items():
+        # Beside a measured parent, genotypes that a sample lacks are merely missing calls.
+        needs = tuple(parent for parent in parents if not given[parent][0].genotypes) or parents
+        layer, own = given[name]
+        fitted = bool(parents) or fit_roots
+        blocks[name] = Block(layer, parents, fitted, own, needs, Adjustment(len(samples)))
+    return samples, blocks
 
 
 def _without_empty_samples(layer: Layer) -> Layer:
@@ -147,56 +187,66 @@ def _require_room_for_em(
     _require_room(_COPIES * 8.0 * filled**2, memory, what, remedy)
 
 
-def _cis(
-    blocks: Mapping[str, Block], options: LayersOptions
-) -> tuple[dict[str, Sparse], list[Note]]:
-    if options.cis_window is None:
-        return {}, []
-    cis, notes = {}, []
-    for name, block in blocks.items():
-        parents = [blocks[parent].layer.variables for parent in block.parents]
-        samples = len(complete_samples(blocks, name))
-        weights = cis_weights(
-            parents, block.layer.variables, options.cis_window, samples, options.gamma
+def _neighbourhoods(
+    blocks: Mapping[str, Block], window: float | None
+) -> dict[tuple[str, str], Neighbourhood]:
+    near = {
+        (parent, name): found
+        for name, block in blocks.items()
+        for parent in block.parents
+        if (window is not None or blocks[parent].layer.genotypes)
+        and (
+            found := Neighbourhood.of(blocks[parent].layer.variables, block.layer.variables, window)
         )
-        if weights is not None:
-            cis[name] = weights
-            message = (
-                f"{name}: {weights.nnz:,} pairs are in cis, and their edges need less evidence."
-            )
-            notes.append(Note("cis", message))
-    if not cis:
+    }
+    if window is not None and not near:
         raise InputError(
-            f"No variable lies within {options.cis_window:g} of one in a parent layer. "
+            f"No variable lies within {window:g} of one in a parent layer. "
             "--cis-window needs the chromosomes and positions of both (--positions), "
             "in the same units."
         )
-    return cis, notes
+    return near
+
+
+def _relatedness(
+    genome: Block | None, kinship: Kinship | None, samples: pd.Index
+) -> Relatedness | None:
+    if kinship is not None:
+        matrix = kinship.matrix(samples)
+    elif genome is None:
+        return None
+    else:
+        matrix = relatedness.from_genotypes(genome.on(genome.present), genome.present)
+    return None if matrix is None or matrix.nnz == len(samples) else Relatedness(matrix)
 
 
 def _ancestry(
-    blocks: Mapping[str, Block], design: Floats, count: int | None
-) -> tuple[Ancestry | None, Floats, list[Note]]:
-    """The principal components of the largest first layer of genotypes, and samples' scores."""
-    roots = [block for block in blocks.values() if block.layer.genotypes and not block.parents]
-    if count and not roots:
+    genome: Block | None, shared: Adjustment, count: int | None
+) -> tuple[Ancestry | None, Adjustment, list[Note]]:
+    """The genotypes' principal components, and the adjustment with the samples' scores."""
+    if count and genome is None:
         raise InputError("Ancestry components need a first layer of genotypes, and there is none.")
-    none = None, np.empty((len(design), 0)), list[Note]()
-    if count == 0 or not roots:
-        return none
-    block = max(roots, key=lambda root: root.size)
-    found = population_components(block.on(block.present), design[block.present], count)
+    if count == 0 or genome is None:
+        return None, shared, []
+    own = shared.on(genome.present)
+    # Genotypes are wholly inherited. A little less keeps twins' covariance invertible.
+    inherited = replace(own, relatedness=own.relatedness and replace(own.relatedness, share=0.9))
+    found = population_components(
+        genome.on(genome.present), own.design, count, inherited.whiten, inherited.distinct
+    )
     if found is None:
-        return none
-    components = found.scores.shape[1]
-    columns = np.hstack([found.scores, memberships(found.scores)])
-    scores = np.zeros((len(design), columns.shape[1]))
-    scores[block.present] = columns
-    name, variables = block.layer.name, block.layer.variables.iloc[found.variants]
+        return None, shared, []
+    groups = memberships(found.scores)
+    for term, columns in (Term("ancestry"), found.scores), (Term("groups", "ancestry"), groups):
+        scores = np.zeros((shared.samples, columns.shape[1]))
+        scores[genome.present] = columns
+        shared = shared.plus(term, scores)
+    name, components = genome.layer.name, found.scores.shape[1]
     cause = "" if count else f"{name} shows population structure. "
     message = (
         f"{cause}Every layer was adjusted for {components} principal "
         f"component{'s' * (components > 1)} of {name}. --ancestry-components 0 turns this off."
     )
+    variables = genome.layer.variables.iloc[found.variants]
     ancestry = Ancestry(name, variables, found.centre, found.loadings)
-    return ancestry, scores, [Note("population structure", message)]
+    return ancestry, shared, [Note("population structure", message)]

@@ -24,13 +24,21 @@ def parse_links(graph: str) -> list[tuple[str, str]]:
     return links
 
 
-def layer_parents(names: Sequence[str], graph: str | None) -> dict[str, tuple[str, ...]]:
-    """Each layer's parents, with parents before children. Without a graph, a chain as given."""
+def layer_parents(
+    names: Sequence[str], graph: str | None, *, genotypes_first: bool = False
+) -> dict[str, tuple[str, ...]]:
+    """Each layer's parents, with parents before children.
+
+    Without a graph, a chain as given. Genotypes may act by routes that were not measured, so a
+    first layer of them is then a parent of all the others.
+    """
     if not names:
         raise InputError("There is no layer to learn from.")
     if repeated := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(f"Each layer needs a name of its own, but {listed(repeated)} is repeated.")
     links = set(pairwise(names)) if graph is None else _resolved(graph, names)
+    if graph is None and genotypes_first:
+        links |= {(names[0], later) for later in names[1:]}
     parents = {child: tuple(name for name in names if (name, child) in links) for child in names}
     try:
         return {name: parents[name] for name in TopologicalSorter(parents).static_order()}

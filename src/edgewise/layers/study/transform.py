@@ -27,9 +27,12 @@ def tiles(values: Floats) -> list[slice]:
 
 
 def choose_curves(
-    layer: str, values: Floats, names: list[str], how: Transformation
+    layer: str, values: Floats, names: list[str], how: Transformation, *, counts: bool = False
 ) -> tuple[dict[int, Curve], list[Note]]:
-    """A curve for each variable (row) that needs one, and notes that say so."""
+    """A curve for each variable (row) that needs one, and notes that say so.
+
+    Depth multiplies `counts`, so those always take logs.
+    """
     if how == "none":
         return {}, []
     if how == "rank":
@@ -42,6 +45,8 @@ def choose_curves(
             f"{listed(names[j] for j in negative)}. Use --transform auto or rank."
         )
     logged = np.arange(len(values)) if how == "log" else _skewed(quantiles)
+    if counts:
+        logged = np.flatnonzero(quantiles[-1] > quantiles[0])
     curves = {int(j): _log_curve(values[j]) for j in logged}
     clipped: dict[int, Curve] = {}
     if how == "auto":
@@ -57,6 +62,15 @@ def choose_curves(
         if changed
     ]
     return curves | clipped, notes
+
+
+def two_valued(values: Floats) -> dict[int, tuple[float, float]]:
+    """The rows that take just two values, with those."""
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    between = ((values > low[:, None]) & (values < high[:, None])).any(axis=1)
+    return {
+        j: (low[j].item(), high[j].item()) for j in np.flatnonzero(~between & (low < high)).tolist()
+    }
 
 
 def _note(layer: str, names: list[str], kind: str, action: str) -> Note:

@@ -26,7 +26,7 @@ def common_variants(
     """The layer without the variants that are constant or rare in these columns."""
     counted = np.zeros(len(layer.samples), np.int8)
     counted[columns] = 1
-    tallies = runtime.spread(partial(_tally, counted), layer.matrix, _slices(layer.matrix))
+    tallies = runtime.spread(partial(_tally, counted), layer.matrix, slices(layer.matrix))
     counts = np.concatenate(tallies)
     called = counts.sum(axis=1)
     frequency = (counts[:, 1] + 2 * counts[:, 2]) / np.maximum(2 * called, 1)
@@ -62,7 +62,7 @@ def _left_out(layer: Layer, variants: Ints, kind: str, reason: str) -> Note:
     return Note(kind, message, tuple(names[:_NAMES_IN_NOTE]))
 
 
-def _slices(matrix: Matrix) -> list[slice]:
+def slices(matrix: Matrix) -> list[slice]:
     variants, samples = matrix.shape
     height = max(min(_SLICE_CELLS // samples, variants // 8), 64)
     return [slice(start, min(start + height, variants)) for start in range(0, variants, height)]
@@ -134,7 +134,7 @@ def linked_variants(layer: Layer, leads: Ints, least_r2: float, runtime: Runtime
     if len(leads):
         rows = unit_rows(layer.matrix.read(leads))[0]
         shared = _Leads(layer.matrix, chromosomes, leads, rows, np.sqrt(least_r2) - 1e-5)
-        found += runtime.spread(_linked, shared, _slices(layer.matrix), label="finding proxies")
+        found += runtime.spread(_linked, shared, slices(layer.matrix), label="finding proxies")
     lead, other, r = np.hstack(found)
     pairs = pd.DataFrame({"lead": lead.astype(int), "other": other.astype(int), "r": r.round(4)})
     pairs = pairs.iloc[np.lexsort((other, -pairs["r"].abs(), lead))]

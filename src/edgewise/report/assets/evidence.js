@@ -14,6 +14,7 @@ import {
 } from "./result.js";
 
 const REASONS = {
+  anchor: "A variant moves both, and the second only through the first.",
   collider: "Two causes meet here that are not linked themselves (a collider).",
   propagation: "The other direction would make a cycle, or a collider that the data do not show.",
   knowledge: "It follows from the knowledge given.",

@@ -5,6 +5,7 @@ real eQTLs. So only variants that are unlinked to each other are used, and only 
 stand clear of the largest that such variants give by chance (the Marchenko–Pastur edge).
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.linalg import orth
 
 from edgewise.arrays import Floats, Ints
 from edgewise.data.layer import Matrix
-from edgewise.layers.study.adjustment import regress
+from edgewise.layers.adjustment.regression import regress
 from edgewise.layers.study.variants import unit_rows
 from edgewise.messages import InputError
 
@@ -38,15 +39,27 @@ class Components(NamedTuple):
     scores: Floats
 
 
-def population_components(matrix: Matrix, design: Floats, count: int | None) -> Components | None:
-    """`count` components beyond what the covariates explain, or as many as show structure."""
+def population_components(
+    matrix: Matrix,
+    design: Floats,
+    count: int | None,
+    whiten: Callable[[Floats], Floats],
+    distinct: float,
+) -> Components | None:
+    """`count` components beyond what the covariates explain, or as many as show structure.
+
+    Families would pass for populations, so `whiten` makes the samples unrelated first. Twins
+    stay alike, so the samples count as only so many `distinct` ones.
+    """
     total, samples = matrix.shape
-    held = _spaced(total, min(_MOST_VARIANTS, max(_MOST_CELLS // samples, _TILE)))
-    vectors = _directions(unit_rows(matrix.read(held))[0], design, count)
-    if vectors is None:
+    held = spaced(total, min(_MOST_VARIANTS, max(_MOST_CELLS // samples, _TILE)))
+    rows = whiten(unit_rows(matrix.read(held))[0])
+    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
+    if (vectors := _directions(rows, whiten(design.T).T, count, distinct)) is None:
         return None
+    vectors = whiten(vectors.T).T
     # One more power step, over all the variants that the model will keep, a few at a time.
-    variants = _spaced(total, _MOST_VARIANTS)
+    variants = spaced(total, _MOST_VARIANTS)
     centres, loadings, scores = [], [], np.zeros(vectors.shape)
     for start in range(0, len(variants), _TILE):
         rows, centre, gains = unit_rows(matrix.read(variants[start : start + _TILE]))
@@ -58,21 +71,21 @@ def population_components(matrix: Matrix, design: Floats, count: int | None) -> 
     return Components(variants, np.hstack(centres), np.vstack(loadings) / spread, scores / spread)
 
 
-def _spaced(total: int, most: int) -> Ints:
+def spaced(total: int, most: int) -> Ints:
     return np.linspace(0, total - 1, min(total, most)).astype(np.intp)
 
 
-def _directions(rows: Floats, design: Floats, count: int | None) -> Floats | None:
+def _directions(rows: Floats, design: Floats, count: int | None, distinct: float) -> Floats | None:
     """The components of the unlinked rows, as vectors over the samples."""
     samples = rows.shape[1]
     known = orth(design - design.mean(axis=0)).astype(np.float32)
-    local = _without_dominant(unit_rows(rows[:, _spaced(samples, _LINKAGE_SAMPLES)])[0])
+    local = _without_dominant(unit_rows(rows[:, spaced(samples, _LINKAGE_SAMPLES)])[0])
     # Comparing neighbours is quick, and usually ends the matter. But a file may be in any order.
     for window in _TILE, len(rows):
         kept = _unlinked(local, window)
         local, rows = local[kept], _compacted(rows, kept, known)
-        values, vectors = _leading(rows, count or MOST_COMPONENTS)
-        edge = (1 + np.sqrt(len(rows) / max(samples - 1 - known.shape[1], 1))) ** 2
+        values, vectors = leading(rows, count or MOST_COMPONENTS)
+        edge = (1 + np.sqrt(len(rows) / max(distinct - 1 - known.shape[1], 1))) ** 2
         # The margin allows for the weak linkage that is left.
         clear = int(np.count_nonzero(values > 1.05 * edge + 0.8))
         if not (count or clear):
@@ -110,7 +123,7 @@ def _without_dominant(rows: Floats) -> Floats:
     """The rows less any components that dwarf the rest, and would make them all seem linked."""
     if len(rows) < _FEWEST_FOR_DOMINANT:
         return rows
-    values, vectors = _leading(rows[:: 1 + len(rows) // 2000], MOST_COMPONENTS // 2)
+    values, vectors = leading(rows[:: 1 + len(rows) // 2000], MOST_COMPONENTS // 2)
     drops = np.flatnonzero((values[:-1] > _DOMINANT * values[1:]) & (values[1:] > 1))
     if not len(drops):
         return rows
@@ -130,7 +143,7 @@ def _unlinked(rows: Floats, window: int) -> Ints:
     return np.flatnonzero(largest**2 < max(_LINKED_R2, by_chance))
 
 
-def _leading(rows: Floats, count: int) -> tuple[Floats, Floats]:
+def leading(rows: Floats, count: int) -> tuple[Floats, Floats]:
     """The largest eigenvalues of the rows' correlations, with their vectors over the samples."""
     wide = len(rows) < rows.shape[1]
     gram = rows @ rows.T if wide else rows.T @ rows

@@ -1,4 +1,4 @@
-"""What every layer is adjusted for, and values in standard units once it is."""
+"""The measured covariates as columns of a design, with their gaps filled."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from scipy.special import softmax
 from edgewise.arrays import Bools, Floats
 from edgewise.data.layer import Covariates, Layer
 from edgewise.data.table import MISSING_LEVEL
+from edgewise.layers.adjustment.regression import regress
 from edgewise.layers.model.covariates import design, terms_of
 from edgewise.layers.model.record import CovariateTerm
 from edgewise.messages import Note, listed
@@ -17,8 +18,6 @@ from edgewise.messages import Note, listed
 _WITNESSES = 2000
 # A variable has a say only if the covariate's effect on it has an F statistic above this.
 _CLEAR_EFFECT = 10.0
-_BATCH_CELLS = 1 << 22
-_ROUNDING = 1e-10
 
 
 def encode(
@@ -87,60 +86,3 @@ def _expected(
     shifts = levels @ effects
     fit = left @ shifts.T - seen @ shifts.T**2 / 2 + np.log(np.r_[1 - shares.sum(), shares])
     return np.asarray(softmax(fit, axis=1) @ levels)
-
-
-def regress(values: Floats, covariates: Floats) -> tuple[Floats, Floats]:
-    """Each row's intercept and slopes (1 + k by rows) from the cells that it has, and residuals.
-
-    Where covariates are redundant, the slopes are the smallest that fit.
-    """
-    gaps = np.isnan(values)
-    seen = np.maximum(values.shape[1] - gaps.sum(axis=1), 1)
-    means = _zeroed(values, gaps).sum(axis=1) / seen
-    residuals = values - means[:, None]
-    if not covariates.shape[1]:
-        return means[None], residuals
-    centre, spread = covariates.mean(axis=0), covariates.std(axis=0)
-    spread[np.ptp(covariates, axis=0) == 0] = np.inf
-    columns = np.column_stack([np.ones(len(covariates)), (covariates - centre) / spread])
-    products = _zeroed(residuals, gaps) @ columns
-    fitted = products @ _inverse(columns.T @ columns)
-    gappy = np.flatnonzero(gaps.any(axis=1))
-    step = max(_BATCH_CELLS // columns.size, 1)
-    for start in range(0, len(gappy), step):
-        rows = gappy[start : start + step]
-        grams = (columns.T * ~gaps[rows, None, :]) @ columns
-        fitted[rows] = np.einsum("va,vab->vb", products[rows], _inverse(grams))
-    residuals -= fitted @ columns.T
-    slopes = fitted[:, 1:] / spread
-    return np.vstack([means + fitted[:, 0] - slopes @ centre, slopes.T]), residuals
-
-
-def rank(design: Floats) -> int:
-    """The degrees of freedom that these covariates take."""
-    varying = design[:, np.ptp(design, axis=0) > 0]
-    if not varying.size:
-        return 0
-    return int(np.linalg.matrix_rank((varying - varying.mean(axis=0)) / varying.std(axis=0)))
-
-
-def _zeroed(values: Floats, gaps: Bools) -> Floats:
-    return np.where(gaps, 0, values) if gaps.any() else values
-
-
-def _inverse(grams: Floats) -> Floats:
-    return np.asarray(np.linalg.pinv(grams, rtol=1e-11, hermitian=True))
-
-
-def standardise(values: Floats, covariates: Floats) -> tuple[Floats, Floats, Floats]:
-    """Residuals of unit variance, the coefficients, and the scales: 0 where nothing is left."""
-    coefficients, residuals = regress(values, covariates)
-    gaps = np.isnan(values)
-    seen = np.maximum(values.shape[1] - gaps.sum(axis=1), 1)
-    scales, sizes = (
-        np.sqrt(np.vecdot(each, each) / seen)
-        for each in (_zeroed(residuals, gaps), _zeroed(values, gaps))
-    )
-    scales[scales <= _ROUNDING * sizes] = 0
-    residuals /= np.where(scales > 0, scales, np.inf)[:, None]
-    return residuals, coefficients, scales

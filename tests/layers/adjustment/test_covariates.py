@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import edgewise as ew
-from edgewise.layers.study.adjustment import regress
+from edgewise.layers.adjustment.regression import regress
 from edgewise.messages import InputError
 from tests.layers.studies import CHAIN_EDGES, chain, pairs, with_gaps
 

@@ -1,0 +1,1 @@
+"""Which edges the data support, how strongly, and at what false discovery rate."""

@@ -1,0 +1,1 @@
+"""What runs through the layers: loci, paths, hotspots, total effects and directions."""

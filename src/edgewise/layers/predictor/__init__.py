@@ -1,0 +1,1 @@
+"""Predictors of a layer from earlier ones: sparse plus dense, and apart from the network."""
