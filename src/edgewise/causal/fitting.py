@@ -7,7 +7,7 @@ If its graph shows that the table needs more, the search goes on under the full 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from edgewise.arrays import Ints
 from edgewise.causal.lists import lengths
 from edgewise.causal.prior import Prior, edge_prior
 from edgewise.causal.problem import Problem
-from edgewise.causal.scores.choice import needs_tables, with_orders_checked
+from edgewise.causal.scores.choice import is_mostly_discrete, needs_tables, with_orders_checked
 from edgewise.causal.scores.departures import departs
 from edgewise.causal.scores.dirichlet import Dirichlet
 from edgewise.causal.scores.gaussian import Gaussian
@@ -54,7 +54,7 @@ class FittedDag:
         """It knows each family's model, and through that the family's scale and terms."""
         return self.search.score
 
-    @property
+    @cached_property
     def graph(self) -> Pdag:
         children, places = np.nonzero(self.parents >= 0)
         edges = zip(self.parents[children, places].tolist(), children.tolist(), strict=True)
@@ -88,6 +88,8 @@ def fit_dag(
         assert isinstance(fit.score.model, Gaussian)
         if not departs(fit.score.model, fit.parents):
             return fit
+    elif tables and is_mostly_discrete(sample):
+        fit = _from_tables(problem, fit)
     else:
         fit = _rounds(fit, effort * _FIRST_GUESS, 1)
     fit.score.model.sample.release()
@@ -105,6 +107,24 @@ def refitted(fit: FittedDag, rows: Ints, pool: Ints, rng: np.random.Generator) -
     part = model.like(model.sample.resample(rows), model.thresholds, model.runtime)
     search = replace(fit.search, score=Score(part, fit.score.specialists), rng=rng)
     return FittedDag(search, search.improve(fit.progress.afresh(), 0, pool))
+
+
+def _from_tables(problem: Problem, fit: FittedDag) -> FittedDag:
+    """The best DAG of the variables with levels alone, and after them the few numbers."""
+    has_levels, order = problem.sample.levels > 0, np.argsort(fit.progress.position, stable=True)
+    nodes = np.flatnonzero(has_levels)
+    inner = fit_dag(
+        replace(problem, targets=()).within(nodes.tolist()),
+        fit.score.model.runtime,
+        order=np.searchsorted(nodes, order[has_levels[order]]),
+        model=Dirichlet,
+    )
+    arcs = [(nodes[a], nodes[b]) for a, b in inner.graph.directed()]
+    arcs += [(a, b) for b in np.flatnonzero(~has_levels) for a in fit.graph.neighbours(b)]
+    order = np.r_[
+        nodes[np.argsort(inner.progress.position, stable=True)], order[~has_levels[order]]
+    ]
+    return FittedDag(fit.search, start(fit.search.candidates, order, arcs))
 
 
 def _prior(problem: Problem, edges: float) -> Prior:
@@ -174,14 +194,12 @@ def _rounds(fit: FittedDag, effort: float, most: int = _MOST_ROUNDS) -> FittedDa
         outcome = runtime.remember("a round of the search", partial(_round, fit, effort))
         rng.bit_generator.state = np.random.PCG64(int(outcome["seed"])).state
         fit = FittedDag(fit.search, Progress(*(outcome[field] for field in Progress._fields)))
-        if outcome["gain"] < fit.score.model.negligible:
+        if fit.progress.exhausted.all():
             break
     return fit
 
 
 def _round(fit: FittedDag, effort: float) -> Arrays:
     search = fit.search
-    before = search.objective(fit.parents)
     progress = search.improve(search.try_distant(fit.progress), effort)
-    gain, seed = search.objective(progress.parents) - before, search.rng.integers(1 << 62)
-    return progress._asdict() | {"gain": np.array(gain), "seed": np.array(seed)}
+    return progress._asdict() | {"seed": np.array(search.rng.integers(1 << 62))}

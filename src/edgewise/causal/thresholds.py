@@ -18,9 +18,9 @@ class Thresholds(NamedTuple):
     # What a bend, a product or an uneven spread costs beyond its Occam factor: there are many to
     # try, and linear data should take none.
     term_cost: float = 3.0
-    # Regressions take the place of tables if they fit more than this share of the first families
-    # better. Tables are far quicker, and hold any interaction.
-    regression_share: float = 0.7
+    # Where most variables have levels, regressions replace tables only if they add this share to
+    # the first families' scores. Tables are far quicker, and hold any interaction.
+    regression_gain: float = 0.035
     # By how much unordered levels must fit better, before numbered or worded ones lose their order.
     unordered_gain: float = 5.0
     # The chance that linear Gaussian data are taken to need the regressions, which costs only time.

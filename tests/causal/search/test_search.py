@@ -39,7 +39,9 @@ def test_a_small_graph_is_the_best_of_all(runtime, kind, seed):
         sum(best[child, frozenset(order[:place])] for place, child in enumerate(order))
         for order in permutations(range(6))
     )
-    assert fit.search.objective(fit.parents) > optimum - 0.01
+    assert (
+        sum(scores[v, frozenset(own)] for v, own in enumerate(fit.graph.parents)) > optimum - 1e-3
+    )
 
 
 class Poisson(FamilyModel):

@@ -43,16 +43,9 @@ def curves_table(described: dict[Edge, Description], sample: Sample) -> pd.DataF
         levels = sample.columns[source].levels
         values, typical = description.curve
         labels = levels if len(levels) == len(values) else [None] * len(values)
-        records += [
-            (
-                sample.names[source],
-                sample.names[target],
-                _rounded(x, values),
-                label,
-                _rounded(y, typical),
-            )
-            for x, label, y in zip(values.tolist(), labels, typical.tolist(), strict=True)
-        ]
+        ends = sample.names[source], sample.names[target]
+        points = zip(_rounded(values), labels, _rounded(typical), strict=True)
+        records += [(*ends, *point) for point in points]
     return pd.DataFrame(records, columns=["source", "target", "x", "level", "y"])
 
 
@@ -99,7 +92,6 @@ def _regressions(
     return {edge: description for part in parts for edge, description in part.items()}
 
 
-def _rounded(value: float, among: Floats) -> float:
-    """To a thousandth of the range."""
-    span = float(np.ptp(among)) or 1.0
-    return round(value, 3 - math.floor(math.log10(span)))
+def _rounded(values: Floats) -> list[float]:
+    """To a thousandth of their range."""
+    return list(values.round(3 - math.floor(math.log10(np.ptp(values) or 1.0))).tolist())

@@ -23,7 +23,7 @@ from edgewise.causal.signs import direction
 
 _POINTS = 25
 _TAIL = 0.025  # of the cause's values, left out at each end of a curve
-_CURVE_ROWS = 200
+_CURVE_ROWS = 100
 # An effect keeps its sign if no more than this share of it runs the other way.
 _AGAINST = 0.15
 _STRAIGHT = 0.995  # the share of a curve that a line must hold

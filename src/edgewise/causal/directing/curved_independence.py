@@ -8,6 +8,7 @@ from edgewise.arrays import Ints
 from edgewise.causal.scores.model import IMPOSSIBLE
 from edgewise.causal.scores.regression.basis import LINE
 from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.scores.regression.terms import line_cost
 from edgewise.causal.scores.score import Score
 from edgewise.causal.statistics.independence import IndependenceTest, Separation
 from edgewise.causal.statistics.independence_kernels import UNTESTED
@@ -39,7 +40,8 @@ class RegressionTest:
         without = self._score.of(children, np.column_stack([given, np.full(len(given), -1)]))
         freedom = model.basis.predictors[children] * np.diff(model.basis.spans[others, LINE])[:, 0]
         # With its line's penalty given back, a gain is half a χ². Other terms have paid their way.
-        statistic = 2 * (with_other - without) + freedom * math.log(model.sample.rows)
+        costs = [line_cost(own, model.sample.rows) for own in freedom.tolist()]
+        statistic = 2 * (with_other - without + costs)
         log_p = np.log(chdtrc(freedom.clip(1), statistic.clip(0)).clip(1e-300))
         log_p[with_other <= IMPOSSIBLE] = UNTESTED
         judged = found.log_p.copy()

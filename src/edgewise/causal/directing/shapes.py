@@ -37,7 +37,7 @@ def orient_by_shape(graph: Pdag, fit: FittedDag, passed: Collection[Edge]) -> li
             a, b = ends if ends[0] in dag.parents[ends[1]] else ends[::-1]
             given = graph.parents[a] | graph.parents[b] | (dag.parents[a] & dag.parents[b])
             cases.append((a, b, *sorted(given)))
-        cases = [case for case in cases if case not in tried]
+        cases = [case for case in cases if case not in tried and _shaped(fit, *case[:2])]
         if not cases:
             return settled
         tried.update(cases)
@@ -61,26 +61,30 @@ def _gains(fit: FittedDag, cases: list[tuple[int, ...]]) -> Floats:
     return np.asarray(fit.score.of(table[:, 0], table[:, 1:]).reshape(-1, 4) @ [1, 1, -1, -1])
 
 
-def _fits(fit: FittedDag, cause: int, effect: int) -> bool:
-    """Whether the arrow's model could have been refuted, and was not.
+def _shaped(fit: FittedDag, cause: int, effect: int) -> Family | None:
+    """The effect's regression, if it could tell the arrow from its reverse.
 
     A logit fits any category. A line between ordered variables, on whatever scales, is a Gaussian
     copula, which has no direction.
     """
-    model, parents = fit.score.model, fit.parents[effect]
-    if (
-        not isinstance(model, Regression)
-        or fit.score.owner(effect, parents[parents >= 0]) is not model
-    ):
-        return False
-    family, rows = model.family(effect, parents), model.measured_rows(effect, cause)
-    if family is None or family.kind == NOMINAL or len(rows) < _FEWEST_ROWS:
-        return False
+    model, parents = fit.score.model, fit.parents[effect][fit.parents[effect] >= 0]
+    if not isinstance(model, Regression) or fit.score.owner(effect, parents) is not model:
+        return None
+    family = model.family(effect, parents)
+    if family is None or family.kind == NOMINAL:
+        return None
     has_shape = any(cause in term.variables and term.kind >= BEND for term in family.terms)
     is_mixture = family.kind == CONTINUOUS and model.sample.levels[cause] > 0
-    return (has_shape or is_mixture) and _p_of_fit(
-        family, cause, rows
-    ) >= model.thresholds.fit_level
+    return family if has_shape or is_mixture else None
+
+
+def _fits(fit: FittedDag, cause: int, effect: int) -> bool:
+    model, family = fit.score.model, _shaped(fit, cause, effect)
+    assert family and isinstance(model, Regression)
+    rows = model.measured_rows(effect, cause)
+    return (
+        len(rows) >= _FEWEST_ROWS and _p_of_fit(family, cause, rows) >= model.thresholds.fit_level
+    )
 
 
 def _p_of_fit(family: Family, cause: int, rows: Ints) -> float:

@@ -5,8 +5,8 @@ So the search compiles once whatever the score, and a model compiles only when a
 
 import ctypes
 import threading
+import zlib
 from collections.abc import Callable
-from functools import cache
 from typing import Any, NamedTuple
 
 import numba
@@ -21,6 +21,7 @@ from edgewise.runtime.jit import c_function, kernel
 _PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64)
 _RECORD_WORDS = 1024
 _COMPILING = threading.Lock()
+_ENTRIES: dict[tuple[object, int], Any] = {}  # by function, and by the type of its record
 
 
 class Callback(NamedTuple):
@@ -41,10 +42,11 @@ def compiled(function: Callable[[Any], float], record: tuple[Any, ...]) -> Callb
     if numba.config.DISABLE_JIT:
         return interpreted(lambda: function(record))
     pinned = np.empty(_RECORD_WORDS, np.int64)
-    _pin(record, pinned)
+    key = function, _pin(record, pinned)
     with _COMPILING:
-        entry = _entry(function, numba.typeof(record))
-    return Callback(entry.address, pinned.ctypes.data, (entry, record, pinned))
+        if key not in _ENTRIES:
+            _ENTRIES[key] = c_function(function, types.float64(Reference(numba.typeof(record))))
+    return Callback(_ENTRIES[key].address, pinned.ctypes.data, (record, pinned))
 
 
 def call(function: int, argument: int) -> float:
@@ -52,18 +54,14 @@ def call(function: int, argument: int) -> float:
     return float(_PROTOTYPE(int(function))(int(argument)))
 
 
-@cache
-def _entry(function: Callable[[Any], float], record: Any) -> Any:
-    return c_function(function, types.float64(Reference(record)))
-
-
-def _store(record: Any, memory: Ints) -> None:
+def _store(record: Any, memory: Ints) -> int:
     raise NotImplementedError("It exists only as machine code.")
 
 
 @kernel(allocates=False)
-def _pin(record: Any, memory: Ints) -> None:
-    _store(record, memory)
+def _pin(record: Any, memory: Ints) -> int:
+    """Copy the record as kernels see it, and return a checksum of its type."""
+    return _store(record, memory)
 
 
 def _emit_store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -71,7 +69,7 @@ def _emit_store(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     assert context.get_abi_sizeof(record.type) <= 8 * _RECORD_WORDS
     start = context.make_array(signature.args[1])(context, builder, memory).data
     builder.store(record, builder.bitcast(start, record.type.as_pointer()))
-    return context.get_dummy_value()
+    return context.get_constant(types.int64, zlib.crc32(str(signature.args[0]).encode()))
 
 
 def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -79,5 +77,5 @@ def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> An
     return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
 
 
-compile_as(_store, lambda record, memory: types.none, _emit_store)
+compile_as(_store, lambda record, memory: types.int64, _emit_store)
 compile_as(call, lambda function, argument: types.float64, _emit_call)

@@ -12,7 +12,8 @@ from edgewise.causal.statistics.sample import Sample
 
 _PROBES = 16
 _PROBE_ROWS = 5000
-_CLEAR = 2.0  # nats by which one model must fit a family better, for the family to count
+_DECISIVE = 500.0  # nats; no one family counts for more
+_MOSTLY = 0.8
 _MOST_UNORDERED_LEVELS = 12
 # With many rows, unordered levels fit any rating a little better. They must add this share.
 _UNORDERED_SHARE = 0.25
@@ -27,23 +28,22 @@ def needs_tables(model: FamilyModel, parents: Ints) -> bool:
     telling = (lengths(parents) > 1) | (scales & (lengths(parents) > 0))
     children = np.flatnonzero(telling)
     children = children[:: len(children) // _PROBES + 1]
-    votes = np.zeros(0, bool)
-    if len(children):
-        nodes = np.setdiff1d(np.r_[children, parents[children].ravel()], -1)
-        part = sample.subset(nodes).resample(
-            np.arange(0, sample.rows, -(-sample.rows // _PROBE_ROWS))
-        )
-        given = np.where(parents[children] >= 0, np.searchsorted(nodes, parents[children]), -1)
-        table, regression = (
-            Score(kind(part, model.thresholds, model.runtime), slots=2).of(
-                np.searchsorted(nodes, children), given
-            )
-            for kind in (Dirichlet, Regression)
-        )
-        votes = (regression > table)[np.abs(regression - table) > _CLEAR]
-    if not len(votes):
+    if not len(children):
         return sample.discrete and not scales.any()
-    return bool(votes.mean() <= (model.thresholds.regression_share if sample.discrete else 0.4))
+    nodes = np.setdiff1d(np.r_[children, parents[children].ravel()], -1)
+    rows = np.arange(0, sample.rows, -(-sample.rows // _PROBE_ROWS))
+    part = sample.subset(nodes).resample(rows), model.thresholds, model.runtime
+    given = np.where(parents[children] >= 0, np.searchsorted(nodes, parents[children]), -1)
+    table, regression = (
+        Score(kind(*part), slots=2).of(np.searchsorted(nodes, children), given)
+        for kind in (Dirichlet, Regression)
+    )
+    needed = model.thresholds.regression_gain * table.clip(0).sum() * is_mostly_discrete(sample)
+    return bool((regression - table).clip(-_DECISIVE, _DECISIVE).sum() <= needed)
+
+
+def is_mostly_discrete(sample: Sample) -> bool:
+    return bool(np.mean(sample.levels > 0) >= _MOSTLY)
 
 
 def with_orders_checked(score: Score, parents: Ints) -> Score:

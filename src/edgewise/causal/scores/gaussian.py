@@ -25,7 +25,7 @@ from edgewise.runtime.jit import kernel
 
 # A level that its parents determine gains its entropy, but has no bound in a Gaussian likelihood.
 _LEVELS_FLOOR = 0.05
-# A regression takes time as the cube of its columns. Wider ones get fewer perturbations.
+# A regression takes time as the cube of its columns, and a move among wide ones takes many.
 _AFFORDABLE_COLUMNS = 6
 
 
@@ -69,7 +69,7 @@ class Gaussian(FamilyModel):
     def affordable(self, parents: Ints) -> float:
         widths = np.append(self.sample.widths, 0)
         columns = widths[:-1] + widths[parents].sum(axis=1)
-        return min(1.0, _AFFORDABLE_COLUMNS**3 / float(np.mean(columns**3.0) + 1))
+        return min(1.0, _AFFORDABLE_COLUMNS**3 / float(np.mean(columns**3.0) + 1)) ** 2
 
 
 @kernel(helper=True, allocates=False)

@@ -54,8 +54,8 @@ class FamilyModel:
     pilot_rows = 1 << 60
     # An edge is turned only if its two ends have at most this many parents, at the usual effort.
     widest_turn = 128
-    # A round of the search that gains less is the last.
-    negligible = 1e-3
+    # A move that gains less is no reason to search on. Dense graphs offer such moves without end.
+    notable = 3.0
 
     def __init__(self, sample: Sample, thresholds: Thresholds, runtime: Runtime) -> None:
         self.sample, self.thresholds, self.runtime = sample, thresholds, runtime

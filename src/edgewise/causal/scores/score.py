@@ -80,9 +80,13 @@ class Score:
             _score_each(self.scorer(), children[part], parents[part], sizes[part], scores[part])
 
         self.model.runtime.map(fill, range(0, len(children), step))
+        self.raise_fault()
+        return scores
+
+    def raise_fault(self) -> None:
+        """Raise what an uncompiled model raised while a kernel was calling it."""
         for fault in (model.fault for model in self.models if model.fault):
             raise fault
-        return scores
 
     def owner(self, child: int, parents: Ints) -> FamilyModel:
         """The model that scores this family."""

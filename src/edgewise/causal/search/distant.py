@@ -10,7 +10,7 @@ from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.lists import compacted
 from edgewise.causal.scores.model import FamilyModel
 from edgewise.causal.search.candidates import MOST_CANDIDATES
-from edgewise.causal.search.families import best_toggle, grow_shrink
+from edgewise.causal.search.families import grow_shrink
 from edgewise.causal.search.state import TOLERANCE, Walk, set_parents
 from edgewise.runtime.jit import kernel
 
@@ -59,7 +59,6 @@ def closes_cycle(parents: Ints, child: int, family: Ints) -> bool:
 def choose_afresh(walk: Walk, child: int, forced: int) -> None:
     """Grow the parents among all the candidates; also force some in, and prune. Keep the better."""
     candidates, parents = walk.space.candidates[child], walk.graph.parents[child]
-    walk.graph.score[child] = best_toggle(walk, child, parents, parents & 0)[1]
     everything = 0
     for place in range(len(candidates)):
         everything |= int(candidates[place] >= 0) << place

@@ -26,7 +26,7 @@ class Moves:
 
     def __init__(self, score: Score, space: Space, graph: Graph, rng: np.random.Generator) -> None:
         self.space, self.graph = space, graph
-        # Whose parents have changed for the better. The caller clears it.
+        # Whose parents have changed by a notable gain. The caller clears it.
         self.changed = np.zeros(len(graph.parents), bool)
         self._score, self._rng = score, rng
         self._runtime, self._work = score.model.runtime, score.model.work
@@ -82,6 +82,7 @@ class Moves:
         def run(part: slice) -> None:
             walk = self._walk(self.graph if keep else self.graph.copy())
             explore(walk, moves[part], keep, gains[part], self.changed)
+            self._score.raise_fault()
 
         shares = 4 if self._work < _UNEVEN_WORK else 16
         if len(self.changed) * max(self._work, 2000) < _THREADED_WORK:

@@ -5,6 +5,7 @@ import numpy as np
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.search.descent import descend, push, settle
 from edgewise.causal.search.distant import choose_afresh
+from edgewise.causal.search.families import best_toggle
 from edgewise.causal.search.state import (
     TOLERANCE,
     Walk,
@@ -40,12 +41,15 @@ def explore(walk: Walk, moves: Ints, keep: bool, gains: Floats, changed: Bools) 
     """Make each move (kind, variable, seed, detail) and note its gain.
 
     The detail is a tuck's other variable, or −1 for any, or a mask of parents to force in.
-    With `keep`, a move that loses nothing stays, and `changed` marks whose parents a gain altered.
+    With `keep`, a move that loses nothing stays, and `changed` marks where a notable gain was.
     """
     own = by_reference(walk)
     for index in range(len(moves)):
         kind, node = moves[index, 0], moves[index, 1]
         own.random[0] = moves[index, 2]
+        if kind in (SETTLE, AFRESH):  # These come first, and so find the scores.
+            parents = own.graph.parents[node]
+            own.graph.score[node] = best_toggle(own, node, parents, parents & 0)[1]
         if kind <= REINSERT:
             settle(own, node, kind == REINSERT)
             if kind == REINSERT:
@@ -63,11 +67,9 @@ def explore(walk: Walk, moves: Ints, keep: bool, gains: Floats, changed: Bools) 
         own.gain[0] = 0.0
         while own.touched.ends[1]:
             other = take(own.touched)
-            if not keep or (gain < -TOLERANCE and kind != SETTLE):
+            if not keep or gain < -TOLERANCE:
                 copy_node(own.before, own.graph, other)
-            elif (gain > TOLERANCE or kind == SETTLE) and own.graph.parents[
-                other
-            ] != own.before.parents[other]:
+            elif gain > own.space.notable and own.graph.parents[other] != own.before.parents[other]:
                 changed[other] = True
 
 

@@ -91,7 +91,7 @@ class Search:
         """Look for better parents far beyond the candidates."""
         model, children = self.score.model, self._free[~progress.exhausted[self._free]]
         if not len(children) or not model.thresholds.distant_parents:
-            return progress
+            return progress._replace(exhausted=progress.exhausted | True)
         ranked = self.candidates.ranked(model, progress.parents)
         joint, pools = distant_candidates(
             model, children, progress.parents, ranked, progress.position
@@ -103,9 +103,11 @@ class Search:
         moves.each(AFRESH, children, leading_masks(forced)[children])
         found, parents = moves.parents(), compacted(progress.parents, MOST_CANDIDATES)
         failures, exhausted = progress.failures.copy(), progress.exhausted | True
-        for child in np.flatnonzero(moves.changed).tolist():
+        for child in np.flatnonzero(moves.graph.parents != leading_masks(parents)).tolist():
             if not closes_cycle(parents, child, found[child]):
-                parents[child], failures[child], exhausted[child] = found[child], 0, False
+                parents[child] = found[child]
+                if moves.changed[child]:
+                    failures[child], exhausted[child] = 0, False
         parents = self.candidates.with_required(parents)
         return Progress(parents, _after_parents(progress.position, parents), failures, exhausted)
 
@@ -114,10 +116,6 @@ class Search:
         moves = self._moves(progress, progress.parents)
         moves.each(SETTLE, self._free)
         return moves.parents()
-
-    def objective(self, parents: Ints) -> float:
-        scores = self.score.of(np.arange(len(parents)), parents)
-        return float(scores.sum() - self.prior.costs(parents)[parents >= 0].sum())
 
     @property
     def _free(self) -> Ints:
@@ -147,7 +145,8 @@ class Search:
     def _moves(self, progress: Progress, pool: Ints, widest_turn: int = 0) -> Moves:
         """Moves on this graph. Each variable's `pool` starts with its parents."""
         size, required = len(pool), leading_masks(self.candidates.required)
-        space = new_space(pool, required, self.prior.costs(pool), widest_turn)
+        notable = self.score.model.notable
+        space = new_space(pool, required, self.prior.costs(pool), widest_turn, notable)
         position = np.argsort(np.argsort(progress.position, stable=True)) / size
         position[self.candidates.constraints.exogenous] -= 1000
         graph = Graph(position, leading_masks(progress.parents), np.zeros(size))

@@ -29,6 +29,7 @@ class Space(NamedTuple):
     first_link: Ints
     costs: Floats  # of each candidate as a parent
     widest_turn: int  # An edge whose two ends have more parents than this is not turned.
+    notable: float  # A move that gains less is kept, but is no reason to search on.
 
 
 class Graph(NamedTuple):
@@ -73,7 +74,9 @@ def leading_masks(lists: Ints) -> Ints:
     return np.asarray((1 << lengths(lists)) - 1)
 
 
-def new_space(candidates: Ints, required: Ints, costs: Floats, widest_turn: int) -> Space:
+def new_space(
+    candidates: Ints, required: Ints, costs: Floats, widest_turn: int, notable: float
+) -> Space:
     """With a `widest_turn` of 0, no variable can move in it."""
     size = len(candidates)
     children, places = np.nonzero((candidates >= 0) & (widest_turn > 0))
@@ -84,7 +87,7 @@ def new_space(candidates: Ints, required: Ints, costs: Floats, widest_turn: int)
     links[:, 0] = pairs % size
     links[link[: len(places)], 1] = links[link[len(places) :], 2] = 1 << places
     first_link = np.searchsorted(pairs, np.arange(size + 1) * size)
-    return Space(candidates, required, links, first_link, costs, widest_turn)
+    return Space(candidates, required, links, first_link, costs, widest_turn, notable)
 
 
 def new_walk(space: Space, scorer: Scorer, graph: Graph) -> Walk:

@@ -3,12 +3,10 @@
 They spare the search most of its fits, so they err on the hopeful side.
 """
 
-import math
-
 from edgewise.causal.scores.regression.arithmetic import multiply
 from edgewise.causal.scores.regression.basis import LINE, PRODUCT, RESCALING
 from edgewise.causal.scores.regression.newton import cholesky, project
-from edgewise.causal.scores.regression.terms import test_product, test_term
+from edgewise.causal.scores.regression.terms import line_cost, test_product, test_term
 from edgewise.causal.scores.regression.workspace import CHILD, ROWS, TERMS, Fit
 from edgewise.runtime.jit import kernel
 
@@ -61,8 +59,9 @@ def _factor_lines(fit: Fit, size: int) -> int:
 def _line_gain(fit: Fit, variable: int, lines: int) -> float:
     """The first predictor's weights stand for all, in what the parents explain of a column."""
     basis, columns, factor, found = fit.basis, fit.listed[0], fit.matrix, fit.vectors[3]
-    gain, penalty = 0.0, math.log(fit.numbers[ROWS]) / 2
-    for column in range(basis.spans[variable, LINE, 0], basis.spans[variable, LINE, 1]):
+    start, stop = basis.spans[variable, LINE, 0], basis.spans[variable, LINE, 1]
+    gain = -line_cost((stop - start) * basis.predictors[fit.state[CHILD]], fit.numbers[ROWS])
+    for column in range(start, stop):
         columns[lines] = column
         multiply(fit.spare[0], fit.weights[0], basis.columns[column])
         project(fit, fit.spare[0], columns, lines + 1, found)
@@ -75,5 +74,5 @@ def _line_gain(fit: Fit, variable: int, lines: int) -> float:
         left = max(left, 1e-4 * found[lines] + 1e-9) / fit.mass[0]
         for predictor in range(basis.predictors[fit.state[CHILD]]):
             project(fit, fit.slopes[predictor], columns[lines:], 1, found)
-            gain += _FACTOR * found[0] ** 2 / (left * fit.mass[predictor]) / 2 - penalty
+            gain += _FACTOR * found[0] ** 2 / (left * fit.mass[predictor]) / 2
     return gain

@@ -49,11 +49,11 @@ class Family:
         """Predictors × rows × donors, with `variable` taken from each of a row's `donors`."""
         donors = rows[:, None] if donors is None else donors
         spans = self.basis.spans[variable] if variable >= 0 else np.zeros((1, 2), np.int64)
-        out = np.zeros((self.predictors, *donors.shape))
+        out = np.zeros((self.predictors, len(rows), donors.shape[1] + 1))
         cells = np.ascontiguousarray(rows), np.ascontiguousarray(donors)
         own = int(spans[0, 0]), int(spans[:, 1].max())
         _predict(self.basis.columns, self.layout, self.values, *cells, *own, out)
-        return out
+        return np.asarray(out[..., :-1] + out[..., -1:])
 
     def regressors(self, coefficients: slice) -> Floats:
         """The columns behind these coefficients, once each."""
@@ -121,16 +121,21 @@ def _predict(
     stop: int,
     out: Floats,
 ) -> None:
-    """The columns from `start` to `stop` are read in the donors' rows."""
+    """The columns from `start` to `stop` are read in the donors' rows.
+
+    The last place of each cell in `out` gets what the other columns add.
+    """
     for index in range(OWN, len(values)):
-        first, second = layout[index, 1], layout[index, 2]
+        first, second, value = layout[index, 1], layout[index, 2], values[index]
         a, b, reach = columns[first], columns[second], FACTOR_REACH if second else np.inf
-        a_varies, b_varies = start <= first < stop, start <= second < stop
+        if start <= second < stop:
+            a, b = b, a
+        varies = start <= first < stop or start <= second < stop
         for cell in range(len(rows)):
-            linear, row, value = out[layout[index, 0], cell], rows[cell], 0.0
-            for draw in range(len(linear)):
-                if a_varies or b_varies or not draw:
-                    x = a[donors[cell, draw] if a_varies else row]
-                    y = b[donors[cell, draw] if b_varies else row]
-                    value = values[index] * max(min(x, reach), -reach) * max(min(y, reach), -reach)
-                linear[draw] += value
+            linear, own = out[layout[index, 0], cell], donors[cell]
+            factor = value * max(min(b[rows[cell]], reach), -reach)
+            if varies:
+                for draw in range(len(own)):
+                    linear[draw] += factor * max(min(a[np.uint64(own[draw])], reach), -reach)
+            else:
+                linear[-1] += factor * max(min(a[rows[cell]], reach), -reach)

@@ -48,7 +48,7 @@ class Regression(FamilyModel):
     tells_directions = estimates = True
     candidates, distant = 12, 8
     pilot_rows = 4000
-    negligible = 10.0
+    notable = 10.0
     widest_turn = 7
 
     def __init__(self, sample: Sample, thresholds: Thresholds, runtime: Runtime) -> None:

@@ -27,6 +27,7 @@ MOST_PRODUCT_COLUMNS = 12
 _LINE_PRECISION = 0.1
 # A term's prior is worth at most a tenth of the data, so that no term comes free.
 _LEAST_SIGNAL = 10.0
+_LEAST_COST = 1.5  # of a line's coefficient: three times what one gains by chance
 
 
 @kernel(helper=True, allocates=False)
@@ -72,11 +73,19 @@ def add_term(fit: Fit, kind: int, first: int, second: int, variance: float) -> b
 
 
 @kernel(helper=True, allocates=False)
+def line_cost(coefficients: int, rows: float) -> float:
+    """BIC's penalty for one coefficient. Those between categories share an effect, so each is
+    expected to be smaller, and costs less. It is the same in either direction.
+    """
+    return coefficients * max(math.log(rows / max(coefficients, 1) ** 2) / 2, _LEAST_COST)
+
+
+@kernel(helper=True, allocates=False)
 def term_cost(fit: Fit, term: int) -> float:
-    """BIC's penalty for a line. For any other term, its Occam factor and its prior odds."""
+    """For any term but a line, its Occam factor and its prior odds."""
     start, stop = fit.terms[term, 3], fit.terms[term, 4]
     if fit.terms[term, 0] == LINE:
-        return float((stop - start) * math.log(fit.numbers[ROWS]) / 2)
+        return line_cost(stop - start, fit.numbers[ROWS])
     cost = fit.term_cost
     for i in range(start, stop):
         cost += math.log1p(fit.curvature[i] / fit.precision[i]) / 2
