@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -6,8 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from edgewise.causal.engine import learn
 from edgewise.causal.knowledge import Knowledge
+from edgewise.causal.options import CausalOptions
+from edgewise.data.tables import read_table
 from edgewise.messages import InputError
+from edgewise.runtime.executor import Runtime
 from edgewise.simulate.networks import lucas, random_network
 from tests.causal.studies import drawn, learned, linear, reasons
 
@@ -127,3 +132,19 @@ def test_hidden_causes_are_found_in_a_sample():
 def test_an_unknown_target_is_an_error():
     with pytest.raises(InputError, match="no column named 'z'"):
         learned(linear(STUDY), targets=("z",))
+
+
+def test_a_table_that_cannot_fit_is_refused_with_an_amount_that_lets_it_in():
+    table = read_table(pd.DataFrame(np.random.default_rng(0).normal(size=(50, 300))))
+    with (
+        Runtime(memory="10MB") as runtime,
+        pytest.raises(InputError, match="GB of memory") as error,
+    ):
+        learn(table, CausalOptions(), runtime)
+    with Runtime(memory=re.search(r"[\d.]+ GB", str(error.value))[0]) as runtime:
+        assert learn(table, CausalOptions(), runtime).edges.empty
+
+
+def test_a_depth_beyond_the_graph_ends_with_it():
+    frame = linear(STUDY).join(pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 60))))
+    assert len(learned(frame, targets=("a",), depth=10**9, arrows="all").edges) == 5

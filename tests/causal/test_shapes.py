@@ -125,3 +125,12 @@ def test_rating_scales_give_their_edges_with_signs(shared, name):
         ("sleep", "mood"): 1,
     }
     assert signs == ({} if name == "likert_independent" else survey)
+
+
+def test_a_cause_with_a_detection_limit_lets_no_edge_past_it():
+    rng = np.random.default_rng(0)
+    age, bmi, *noise = rng.normal(size=(4, 500))
+    level = 0.5 * age + 0.5 * bmi + 0.7 * noise[0]
+    crp = np.exp(level).clip(0.45).round(2)
+    frame = pd.DataFrame({"age": age, "bmi": bmi, "crp": crp, "sbp": level + noise[1]})
+    assert set(reasons(learned(frame, arrows="all"))) == {"age>crp", "bmi>crp", "crp>sbp"}

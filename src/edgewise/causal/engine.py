@@ -47,14 +47,15 @@ def learn(
         if (split_lag(name)[0] if options.lags else name) in options.targets
     )
     problem = Problem(sample, constraints, options, thresholds or Thresholds(), targets)
-    if options.reconciles:
-        if targets:
-            with runtime.stage("growing from the target"):
-                problem = around_targets(problem, runtime)
-        require_room(problem.sample, runtime)
+    if options.reconciles and targets:
+        with runtime.stage("growing from the target"):
+            problem = around_targets(problem, runtime)
+    resamples = bool(options.bootstrap) or options.weighs_arrows
+    if options.reconciles or options.bootstrap:
+        require_room(problem.sample, runtime, resampled=resamples)
     found = learn_structure(problem, runtime)
     links, seen = found.links, None
-    if options.bootstrap or options.weighs_arrows:
+    if resamples:
         with runtime.stage("bootstrap"):
             seen = resampled(problem, found, runtime)
     if seen and options.weighs_arrows:

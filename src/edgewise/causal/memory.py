@@ -10,34 +10,38 @@ from edgewise.causal.statistics.sample import Sample
 from edgewise.messages import InputError
 from edgewise.runtime.executor import Runtime
 
-# For the kernels, compiled or loaded, and for small arrays.
-_FIXED, _PER_THREAD, _PER_VARIABLE = 260e6, 25e6, 12e3
+# For the loaded kernels and the libraries, each thread's room, and each variable's lists.
+_FIXED, _PER_THREAD, _PER_VARIABLE = 40e6, 8e6, 12e3
+_RESAMPLED = 0.65  # the share of the rows that a resample has
 
 
-def run_bytes(sample: Sample) -> float:
-    """The most that one search adds to the sample, whichever scores it turns out to need."""
-    size, rows, columns = len(sample), sample.rows, float(sample.widths.sum())
-    linear = 8 * columns * (2 * rows + columns) * (1 + sample.gappy.any())
-    regressions = 4 * rows * (column_counts(sample).sum() + 10.0 * size) + 8 * columns**2
-    tables = rows * (4 * size + sample.levels.sum() / 8 + 64)
-    caches = 2 * 16 * size * cache_slots(size, estimates=True)
-    return float(max(linear, regressions) + tables + caches + _PER_VARIABLE * size)
+def run_bytes(sample: Sample, share: float = 1.0) -> float:
+    """The most that a search on this share of the rows takes, whichever scores it needs."""
+    size, rows, columns = len(sample), share * sample.rows, float(sample.widths.sum())
+    # Products over the rows that have both of a pair take three more matrices on the way.
+    linear = 8 * columns * (2 * rows + columns * (4 if sample.gappy.any() else 1))
+    regressions = 4 * rows * (column_counts(sample).sum() + 12.0 * size) + 4 * columns**2
+    tables = rows * (4 * size + sample.levels.sum() / 8 + 400)
+    caches = 3 * 16 * size * cache_slots(size, estimates=True)
+    return float(linear + regressions + tables + caches + _PER_VARIABLE * size)
 
 
-def require_room(sample: Sample, runtime: Runtime) -> None:
-    """For the best graph, and one resample beside it."""
-    needed = _resident() + _FIXED + _PER_THREAD * runtime.threads + 1.7 * run_bytes(sample)
+def require_room(sample: Sample, runtime: Runtime, *, resampled: bool) -> None:
+    """For the best graph, and for one resample beside it."""
+    needed = _resident() + _FIXED + _PER_THREAD * runtime.threads + run_bytes(sample)
+    needed += resampled * run_bytes(sample, _RESAMPLED)
     if needed > runtime.memory:
         raise InputError(
             f"{len(sample):,} variables in {sample.rows:,} rows need "
-            f"{math.ceil(needed * 1.05 / 1e8) / 10:g} GB of memory. "
+            f"{math.ceil(needed * 1.03 / 1e7) / 100:g} GB of memory. "
             "Allow more, name a target, or leave out variables."
         )
 
 
 def room_for_runs(sample: Sample, runtime: Runtime) -> bool:
     """Whether every thread can search a resample of its own."""
-    return _resident() + _FIXED + runtime.threads * run_bytes(sample) <= runtime.memory
+    each = _PER_THREAD + run_bytes(sample, _RESAMPLED)
+    return _resident() + runtime.threads * each <= runtime.memory
 
 
 def _resident() -> int:

@@ -38,7 +38,10 @@ def interpreted(function: Callable[[], float]) -> Callback:
 
 
 def compiled(function: Callable[[Any], float], record: tuple[Any, ...]) -> Callback:
-    """`function(record)`, for a helper kernel that does not allocate and a named tuple."""
+    """`function(record)`, for a named tuple and a helper kernel.
+
+    No helper that it reaches may allocate: the pinned arrays have no live reference counts.
+    """
     if numba.config.DISABLE_JIT:
         return interpreted(lambda: function(record))
     pinned = np.empty(_RECORD_WORDS, np.int64)

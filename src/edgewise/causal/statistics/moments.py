@@ -80,7 +80,8 @@ def normal_scores(values: Floats) -> Floats:
 
 
 def is_skewed(standard: Floats) -> bool:
-    return bool(abs((standard * standard) @ standard) > _SKEWED * len(standard))
+    chance = 5 * np.sqrt(6 / max(len(standard), 1))  # five standard errors
+    return bool(abs((standard * standard) @ standard) > max(_SKEWED, chance) * len(standard))
 
 
 def contrasts(sizes: Ints) -> Floats:
@@ -98,7 +99,7 @@ def all_products(values: Floats, runtime: Runtime) -> Floats:
     if width <= _TILE:
         parts = np.array_split(values, np.clip(rows // _LEAST_ROWS, 1, _MOST_PARTS), axis=1)
         return np.asarray(sum(runtime.map(lambda part: part @ part.T, parts)))
-    products = np.empty((width, width))
+    products = np.empty((width, width), values.dtype)
 
     def fill(tile: tuple[slice, slice]) -> None:
         a, b = tile

@@ -24,6 +24,8 @@ _MOST_LEVELS = 48  # Rarer ones are pooled.
 _HEAP, _LIMIT = 0.1, 0.02
 # Outliers rule a column whose mean deviation is less than this share of its standard deviation.
 _WILD = 0.45
+# A censored amount whose normal scores hold less of it is more likely to act as its log does.
+_NEAR_NORMAL = 0.75
 _FAR = 20.0  # a normal score that stands for infinity
 _NARROWEST = 0.05  # Single precision would lose the probability of a narrower interval.
 
@@ -172,9 +174,10 @@ def _number(values: Floats, jitter: Floats | None) -> _Coding:
             np.minimum(lower, scores - _NARROWEST / 2),
             np.maximum(upper, scores + _NARROWEST / 2),
         )
-        table, rescales = _shapes(raw, scores, shares, is_tame)
+        raw_line = bool((shares @ (raw * _standard(scores, shares))) ** 2 > _NEAR_NORMAL)
+        table, rescales = _shapes(raw, scores, shares, raw_line)
         intervals = np.array(ends)[:, index]
-        return _Coding(ORDINAL, table, index, intervals, rescales=rescales, raw_line=is_tame)
+        return _Coding(ORDINAL, table, index, intervals, rescales=rescales, raw_line=raw_line)
     # Rounded values are spread over their step, so that they have a density.
     steps = np.diff(distinct)
     step = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]]) * (sizes > 1)

@@ -9,6 +9,7 @@ from edgewise.arrays import Floats, Ints
 from edgewise.causal.scores.regression.basis import BEND, LINE, Basis
 from edgewise.causal.scores.regression.terms import FACTOR_REACH
 from edgewise.causal.statistics.association import NO_ASSOCIATION, Veto, top_k
+from edgewise.causal.statistics.moments import all_products
 from edgewise.runtime.executor import Runtime
 
 _BENDS = 2
@@ -39,8 +40,8 @@ def features(basis: Basis, runtime: Runtime) -> Features:
         return basis.columns[:, ::step][columns], starts
 
     lines, line_starts = gathered(LINE, rows)
-    bands = runtime.map(lambda at: lines[at : at + 512] @ lines.T, range(0, len(lines), 512))
-    products = np.vstack([*bands, np.empty((0, len(lines)), np.float32)]) / lines.shape[1]
+    products = all_products(lines, runtime)
+    products /= lines.shape[1]
     first = basis.columns[basis.spans[:, LINE, 0]].clip(-FACTOR_REACH, FACTOR_REACH)
     first -= first.mean(axis=1, keepdims=True)
     return Features(lines, line_starts, *gathered(BEND, _BENDS), products, first, step)
