@@ -4,30 +4,32 @@ import os
 import pickle
 import sys
 import tempfile
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from unittest import mock
 
 import numpy as np
-import pandas as pd
-from edgewise.causal.reconciliation.candidates import Candidates
-from edgewise.causal.reconciliation.search import Search
 
 import edgewise as ew
 from benchmarks import causal_peers as peers
 from benchmarks.causal_networks import KINDS
-from benchmarks.common import clocked, measured, print_table, problems, run_sections, shared_folder
-from edgewise.causal import discovery
+from benchmarks.common import clocked, measured, print_table, problems, run_sections
+from edgewise.causal import engine
+from edgewise.causal.options import CausalOptions
+from edgewise.causal.thresholds import Thresholds
+from edgewise.data.tables import read_table
+from edgewise.runtime.executor import Runtime
 from edgewise.simulate.networks import random_network
+from tests.causal.networks import KINDS as NOISE_KINDS
+from tests.causal.networks import independent
 
 DISCRETE = (
     "asia", "sachs", "child", "insurance", "alarm",
     "hailfinder", "hepar2", "win95pts", "andes", "pigs",
 )  # fmt: skip
 CONTINUOUS = ("ecoli70", "magic-niab", "arth150", "gauss100", "nongauss50", "gauss1000")
-SEEDS = range(5)
+SHAPES = ("curved30", "gentle30", "spread30", "products30", "clinic40")
+SEEDS = range(100, 105)
 UNTUNED_SEEDS = range(100, 103)
 # name: (module, the most variables that it finishes within about a minute, call)
 DISCRETE_PEERS = {
@@ -48,9 +50,13 @@ def judge(truth, edges):
     return problems("causal", "judge").judge(truth, edges)
 
 
-def learn(frame, **settings):
-    edges = ew.learn_causal(frame, **settings).edges
+def triples(edges):
     return list(edges[["source", "target", "kind"]].itertuples(index=False, name=None))
+
+
+def learn(frame, **settings):
+    """The best graph, with all its arrows, unless `settings` say otherwise."""
+    return triples(ew.learn_causal(frame, **{"arrows": "all"} | settings).edges)
 
 
 def shd(frame, truth, **settings):
@@ -87,22 +93,6 @@ def best_peer(frame, truth, names=DISCRETE_PEERS):
 
 
 def discrete():
-    """The peers' figures are those recorded with the problems, on seed 0."""
-    recorded = pd.read_csv(shared_folder() / "problems" / "causal" / "peers.csv").dropna(
-        subset="shd"
-    )
-    rows = []
-    for name in DISCRETE:
-        own = [shd(*sample(name, seed)) for seed in SEEDS]
-        best = recorded[recorded.problem == name].nsmallest(1, "shd").iloc[0]
-        rows.append(
-            {"network": name, "edgewise": own[0], "best peer": int(best.shd), "which": best.peer}
-            | {"edgewise, mean of 5 seeds": average(own)}
-        )
-    print_table("Discrete networks: SHD on seed 0", with_sum(rows))
-
-
-def another_seed():
     """Every peer is run, which takes a few minutes."""
     rows = []
     for name in DISCRETE:
@@ -110,6 +100,7 @@ def another_seed():
         best, which = best_peer(frame, truth)
         rows.append(
             {"network": name, "edgewise": shd(frame, truth), "best peer": best, "which": which}
+            | {"edgewise, mean of 5 seeds": average(shd(*sample(name, seed)) for seed in SEEDS)}
         )
     print_table(f"Discrete networks: SHD on seed {UNTUNED_SEEDS[0]}", with_sum(rows))
 
@@ -131,40 +122,30 @@ def directions():
     for name in ("nongauss50", "gauss100"):
         for seed in SEEDS:
             frame, truth = sample(name, seed)
-            edges = ew.learn_causal(frame).edges
-            triples = edges[["source", "target", "kind"]].itertuples(index=False, name=None)
+            edges = ew.learn_causal(frame, arrows="all").edges
             rows.append(
-                {"problem": name, "seed": seed, "DAG SHD": judge(truth, triples)["dag_shd"]}
+                {"problem": name, "seed": seed, "DAG SHD": judge(truth, triples(edges))["dag_shd"]}
                 | {"undirected": int((edges.kind == "undirected").sum())}
                 | {"directed by non-Gaussian noise": int((edges.reason == "non-gaussian").sum())}
             )
     print_table("Directions from the noise", rows)
 
 
-def independent():
-    draws = {
-        "normal": lambda rng, shape: rng.normal(size=shape),
-        "2 levels": lambda rng, shape: rng.choice(list("ab"), shape),
-        "4 uneven levels": lambda rng, shape: rng.choice(
-            list("abcd"), shape, p=[0.6, 0.25, 0.1, 0.05]
-        ),
-    }
-    rows = [
-        {"columns": kind}
-        | {
-            f"{size:,} rows": max(
-                len(
-                    learn(
-                        pd.DataFrame(draw(np.random.default_rng(seed), (size, 200))).add_prefix("v")
-                    )
-                )
-                for seed in SEEDS
-            )
-            for size in (200, 1000, 5000)
-        }
-        for kind, draw in draws.items()
-    ]
-    print_table("200 independent columns: the most edges in 5 seeds", rows)
+def noise():
+    """Every type of column, in tables of every shape."""
+    shapes = {(50, 5): 40, (50, 200): 2, (300, 7): 20, (250, 50): 4, (5000, 10): 4, (5000, 200): 1}
+    rows = []
+    for kind in NOISE_KINDS:
+        counts = [
+            len(learn(independent(kind, *shape, seed)))
+            for shape, tables in shapes.items()
+            for seed in range(100, 100 + tables)
+        ]
+        rows.append(
+            {"columns": kind, "tables": len(counts)}
+            | {"with any edge": int(np.count_nonzero(counts)), "most edges": max(counts)}
+        )
+    print_table("Independent columns", rows)
 
 
 def hard_kinds():
@@ -197,106 +178,87 @@ def more_networks():
 def speed():
     rows = []
     for name in (*DISCRETE, "gauss1000"):
-        frame, _ = sample(name)
+        frame, _ = sample(name, SEEDS[0])
         module, peer = (
             ("bnlearn", peers.bnlearn) if name in DISCRETE else ("flopsearch", peers.flop)
         )
         rows.append(
             {"problem": name, "variables": frame.shape[1]}
             | {"edgewise": clocked(partial(learn, frame), repeats=3)[1]}
-            | {"one thread": clocked(partial(learn, frame, threads=1), repeats=2)[1]}
+            | {"with confidences": clocked(partial(learn, frame, arrows="stable"), repeats=2)[1]}
             | {"peer": peer(frame)[1] if peers.installed(module) else None}
         )
     rows = [*with_sum(rows[:-1]), rows[-1]]
     for row in rows:
-        row["times faster"] = row["peer"] / row["edgewise"] if row.get("peer") else None
+        for label, own in (("times faster", "edgewise"), ("and with them", "with confidences")):
+            row[label] = row["peer"] / row[own] if row.get("peer") else None
     print_table("Seconds, beside bnlearn's hc (discrete) and FLOP (gauss1000)", rows)
 
 
 def scale():
-    """Peak memory is that of a process which loads the frame and learns from it."""
+    """Peak memory is that of a process which loads the frame and learns with confidences."""
     script = "import sys, pandas, edgewise; edgewise.learn_causal(pandas.read_pickle(sys.argv[1]))"
     rows = []
     for kind in ("gaussian", "categorical"):
         for shape in ((5000, 5000), (50, 100_000), (50, 1_000_000)):
             network = random_network(kind, *shape, seed=UNTUNED_SEEDS[0])
             truth = list(network.truth.itertuples(index=False, name=None))
-            edges, two = clocked(partial(learn, network.data, threads=2), repeats=2)
-            one = clocked(partial(learn, network.data, threads=1))[1]
+            edges, two = clocked(partial(learn, network.data, threads=2))
             with tempfile.NamedTemporaryFile() as file:
                 pickle.dump(network.data, file)
                 file.flush()
-                peak = measured(sys.executable, "-c", script, file.name)[1]
+                whole, peak = measured(sys.executable, "-c", script, file.name)
             rows.append(
                 {"kind": kind, "variables × rows": "{:,} × {:,}".format(*shape)}
                 | {"true edges": len(truth), "SHD": judge(truth, edges)["shd"]}
-                | {"seconds": two, "one thread": one, "ratio": one / two, "peak MB": round(peak)}
+                | {"seconds": two, "process with confidences": whole, "peak MB": round(peak)}
             )
     print_table("Scale, on two threads", rows)
 
 
 def ablation():
-    """Each row takes one part away, by patching it out."""
-    reconcile, ranked = discovery.reconcile, Candidates.ranked
-
-    def unvoted(*arguments, order, arcs, **settings):
-        return reconcile(*arguments, **settings)
-
-    def unscreened(self, parents):
-        return ranked(self, np.full_like(parents, -1))
-
-    no_votes = mock.patch.object(discovery, "reconcile", unvoted)
-    no_kicks = mock.patch.object(Search, "_kick", lambda *_: False)
-    no_leaps = mock.patch.object(Search, "leap", lambda _: False)
-    variants = {
-        "the default": ((), {}),
-        "effort 4": ((), {"effort": 4}),
-        "no second screen, given the parents": (
-            [mock.patch.object(Candidates, "ranked", unscreened)],
-            {},
-        ),
-        "no committee: a random start": ([no_votes], {}),
-        "no leaps": ([no_leaps], {}),
-        "no kicks": ([no_kicks], {}),
-        "descent alone": ([no_kicks, no_leaps], {}),
-        "descent alone, from a random start": ([no_kicks, no_leaps, no_votes], {}),
-        "no reconciliation: the votes": ((), {"method": "committee"}),
-    }
-    seeds = SEEDS[:3]
-    groups = {"discrete": DISCRETE, "continuous": CONTINUOUS}
-    samples = {
-        group: [sample(n, s) for n in names for s in seeds] for group, names in groups.items()
-    }
-    rows = []
-    for variant, (patches, settings) in variants.items():
-        with ExitStack() as stack:
-            for patch in patches:
-                stack.enter_context(patch)
-            rows.append(
-                {"variant": variant}
-                | {
-                    group: sum(_judged(*one, settings) for one in drawn) / len(seeds)
-                    for group, drawn in samples.items()
-                }
-            )
-    print_table("Ablation: the sum of SHD, as a mean of 3 seeds", rows)
-
-
-def _judged(frame, truth, settings):
-    edges = [
-        (a, b, kind.replace("two-way", "undirected")) for a, b, kind in learn(frame, **settings)
+    """Each row changes one threshold, on seeds that had no part in choosing it."""
+    changes = [
+        {},
+        {"odds_multiplier": 1.0},
+        {"edge_cost": 0.0},
+        {"first_edge_cost": 0.0},
+        {"term_cost": 0.0},
+        {"term_cost": 6.0},
+        {"regression_gain": 1e9},
+        {"regression_gain": -1e9},
+        {"perturbations": False},
+        {"distant_parents": False},
     ]
-    return judge(truth, edges)["shd"]
+    shapes = problems("causal", "shapes")
+    groups = {
+        "hard kinds": [draw(seed) for draw in list(KINDS.values())[2:] for seed in UNTUNED_SEEDS],
+        "discrete": [sample(name, seed) for name in DISCRETE[:5] for seed in UNTUNED_SEEDS],
+        "linear": [sample(name, seed) for name in CONTINUOUS[:4] for seed in UNTUNED_SEEDS],
+        "shapes": [shapes.sample(name, None, seed) for name in SHAPES for seed in UNTUNED_SEEDS],
+        "noise": [(independent(kind, 100, 7, s), []) for kind in NOISE_KINDS for s in range(20)],
+    }
+    rows = [
+        {"change": ", ".join(f"{key} = {value:g}" for key, value in change.items()) or "none"}
+        | {
+            group: sum(
+                judge(truth, with_thresholds(frame, **change))["shd"] for frame, truth in own
+            )
+            for group, own in groups.items()
+        }
+        for change in changes
+    ]
+    print_table("Ablation: the sum of SHD", rows)
+
+
+def with_thresholds(frame, arrows="all", **changes):
+    with Runtime() as runtime:
+        options = CausalOptions(arrows=arrows)
+        return triples(
+            engine.learn(read_table(frame), options, runtime, Thresholds(**changes)).edges
+        )
 
 
 if __name__ == "__main__":
-    accuracy = (
-        discrete,
-        another_seed,
-        continuous,
-        directions,
-        independent,
-        hard_kinds,
-        more_networks,
-    )
+    accuracy = discrete, continuous, directions, noise, hard_kinds, more_networks
     run_sections(__doc__, *accuracy, ablation, speed, scale)

@@ -120,7 +120,7 @@ def _from_tables(problem: Problem, fit: FittedDag) -> FittedDag:
         model=Dirichlet,
     )
     arcs = [(nodes[a], nodes[b]) for a, b in inner.graph.directed()]
-    arcs += [(a, b) for b in np.flatnonzero(~has_levels) for a in fit.graph.neighbours(b)]
+    arcs += [(a, b) for b in np.flatnonzero(~has_levels).tolist() for a in fit.graph.neighbours(b)]
     order = np.r_[
         nodes[np.argsort(inner.progress.position, stable=True)], order[~has_levels[order]]
     ]
