@@ -144,7 +144,9 @@ def further_row(name):
     effects, truths = [], []
     for seed in SEEDS:
         frame, truth, design, question = STUDIES[name](np.random.default_rng(seed))
-        network = ew.learn_causal(frame, **{"knowledge": TIERS} | design)
+        # Tiers settle every role, so those studies are spared the confidences.
+        told = {} if "knowledge" in design else {"knowledge": TIERS, "arrows": "all"}
+        network = ew.learn_causal(frame, **told, **design)
         effects.append(network.effect("x", "y", **question))
         truths.append(truth)
     return {"study": name} | summary(effects, np.array(truths))
