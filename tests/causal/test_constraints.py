@@ -20,8 +20,7 @@ def test_a_subset_allows_and_requires_what_the_whole_does():
     assert not whole.allows(2, 4)
 
 
-def test_candidates_are_all_that_is_allowed():
-    constraints = constrain(3, candidates=[(0, 1), (2, 1)], exogenous=[2])
-    assert [p for p in permutations(range(3), 2) if constraints.allows(*p)] == [(0, 1), (2, 1)]
-    assert not constrain(3, candidates=[]).allows(0, 1)
+def test_an_exogenous_variable_takes_no_parents():
+    constraints = constrain(3, exogenous=[2])
+    assert [constraints.allows(0, target) for target in (1, 2)] == [True, False]
     assert not constrain(3).active

@@ -1,4 +1,4 @@
-"""A table's columns in their own values: their gaps, some of their rows, and as regressors."""
+"""A table's columns in their own values: where missing, some of their rows, and as regressors."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ def complete_rows(columns: Sequence[Column]) -> Bools:
 
 
 def numbers_of(column: Column) -> Floats | None:
-    """The values as numbers, with NaN for a gap, or None if the levels are words."""
+    """The values as numbers, with NaN if missing, or None if the levels are words."""
     if column.kind == "continuous":
         return column.values
     try:

@@ -29,9 +29,6 @@ class Constraints(NamedTuple):
     exogenous: Bools
     forbidden: Ints
     required: Ints
-    # If `restricted`, no arrow outside `candidates` is allowed.
-    restricted: bool
-    candidates: Ints
 
     @property
     def size(self) -> int:
@@ -63,7 +60,6 @@ class Constraints(NamedTuple):
             exogenous=self.exogenous[chosen],
             forbidden=renumbered(self.forbidden),
             required=renumbered(self.required),
-            candidates=renumbered(self.candidates),
         )
 
 
@@ -76,7 +72,6 @@ def constrain(
     exogenous: Iterable[int] = (),
     forbidden: Iterable[Edge] = (),
     required: Iterable[Edge] = (),
-    candidates: Iterable[Edge] | None = None,
 ) -> Constraints:
     """Constraints on `size` nodes; with no other argument, none.
 
@@ -94,17 +89,14 @@ def constrain(
     conditioned_on[list(exogenous)] = True
     needed = list(required)
     banned = [*forbidden, *((target, source) for source, target in needed)]
-    restricted = candidates is not None
     return Constraints(
-        active=bool(restricted or banned or conditioned_on.any() or (tier != NO_TIER).any()),
+        active=bool(banned or conditioned_on.any() or (tier != NO_TIER).any()),
         tier=tier,
         first_reach=first_reach,
         last_reach=last_reach,
         exogenous=conditioned_on,
         forbidden=_keys(banned, size),
         required=_keys(needed, size),
-        restricted=restricted,
-        candidates=_keys(candidates or (), size),
     )
 
 
@@ -124,8 +116,6 @@ def is_allowed(constraints: Constraints, source: int, target: int) -> bool:
     ):
         return False
     key = target * len(constraints.tier) + source
-    if constraints.restricted and not _is_listed(constraints.candidates, key):
-        return False
     return not _is_listed(constraints.forbidden, key)
 
 

@@ -19,7 +19,7 @@ def run_bytes(sample: Sample, share: float = 1.0) -> float:
     """The most that a search on this share of the rows takes, whichever scores it needs."""
     size, rows, columns = len(sample), share * sample.rows, float(sample.widths.sum())
     # Products over the rows that have both of a pair take three more matrices on the way.
-    linear = 8 * columns * (2 * rows + columns * (4 if sample.gappy.any() else 1))
+    linear = 8 * columns * (2 * rows + columns * (4 if sample.incomplete.any() else 1))
     regressions = 4 * rows * (column_counts(sample).sum() + 12.0 * size) + 4 * columns**2
     tables = rows * (4 * size + sample.levels.sum() / 8 + 400)
     caches = 3 * 16 * size * cache_slots(size, estimates=True)

@@ -81,8 +81,8 @@ def test_a_fault_in_a_new_score_is_raised(runtime):
 
 
 @settings(max_examples=15)
-@given(st.sampled_from(KINDS), st.integers(0, 10**6), st.booleans())
-def test_constraints_hold_from_any_start(kind, seed, restricted):
+@given(st.sampled_from(KINDS), st.integers(0, 10**6))
+def test_constraints_hold_from_any_start(kind, seed):
     rng, runtime = np.random.default_rng(seed), Runtime(threads=1)
     sample = encoded(random_network(kind, 10, 300, seed=seed).data, runtime)
     order = rng.permutation(len(sample)).tolist()
@@ -93,7 +93,6 @@ def test_constraints_hold_from_any_start(kind, seed, restricted):
         exogenous=order[:1],
         required=pairs[:4],
         forbidden=pairs[4:10],
-        candidates=pairs[:25] if restricted else None,
     )
     backwards = [(b, a) for a, b in pairs]
     dag = fit_dag(

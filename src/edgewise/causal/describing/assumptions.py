@@ -35,7 +35,7 @@ def assumptions(problem: Problem, links: Sequence[Link], fit: FittedDag | None) 
             "columns are replaced by their ranks.",
         ),
         *((True, model.assumption) for model in (fit.score.models if fit else ())),
-        (sample.gappy.any(), "Whether a cell is missing does not depend on its own value."),
+        (sample.incomplete.any(), "Whether a cell is missing does not depend on its own value."),
         (options.knowledge is not None, "The knowledge given is true. It is obeyed, not tested."),
         (
             options.intervention is not None,

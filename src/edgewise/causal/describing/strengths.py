@@ -9,7 +9,6 @@ from edgewise.arrays import Floats, Ints
 from edgewise.causal.links import Link
 from edgewise.causal.signs import direction
 from edgewise.causal.statistics.counts import MOST_VARIABLES, Counts, Tally, new_tally, tabulate
-from edgewise.causal.statistics.machine import by_reference
 from edgewise.causal.statistics.moments import (
     EXPLAINED,
     Block,
@@ -22,6 +21,7 @@ from edgewise.causal.statistics.sample import Sample
 from edgewise.graphs.pdag import Pdag
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import by_reference
 
 # A kernel call covers about this many rows times edges.
 _TASK_CELLS = 1 << 22

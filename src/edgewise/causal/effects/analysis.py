@@ -1,4 +1,4 @@
-"""The estimates under one adjustment set: terms are chosen, gaps imputed, and the fits pooled."""
+"""The estimates under one adjustment set: terms are chosen, cells imputed, and the fits pooled."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -20,7 +20,7 @@ _UNRELATED = 0.001
 
 
 class Screen:
-    """The study's cause and outcome beside the main terms of some columns, gaps at their means."""
+    """The study's cause and outcome beside the main terms of some columns, filled by means."""
 
     def __init__(self, study: Study, columns: dict[str, Column]) -> None:
         self._study, self._columns = study, columns

@@ -15,8 +15,8 @@ from edgewise.causal.members.meek import list_neighbours, orient
 from edgewise.causal.members.panel import Panel, both_ways
 from edgewise.causal.statistics.independence import DataTest
 from edgewise.causal.statistics.independence_kernels import Tester, bic_gain
-from edgewise.causal.statistics.machine import by_reference
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import by_reference
 
 _TIE = 1e-5
 # With more edges among the k neighbours that may join C, it grows greedily: k tests, not 2^k.

@@ -6,8 +6,8 @@ from edgewise.arrays import Bools, Ints
 from edgewise.causal.members.panel import Panel
 from edgewise.causal.statistics.independence import DataTest
 from edgewise.causal.statistics.independence_kernels import Tester, bic_gain
-from edgewise.causal.statistics.machine import by_reference
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import by_reference
 
 _TIE = 1e-5
 _CHILDREN_PER_CALL = 16

@@ -26,8 +26,8 @@ class Rlvq:
         sample, rng = thinned(sample, rows, seed), np.random.default_rng(seed)
         moments = sample.moments(runtime, products=False)
         self._cases = np.ascontiguousarray(moments.values.T, np.float32)
-        for variable in np.flatnonzero(sample.gappy):
-            # Filling a gap with the mean would make its column look steady, and so relevant.
+        for variable in np.flatnonzero(sample.incomplete):
+            # Filling a cell with the mean would make its column look steady, and so relevant.
             block = self._cases[:, moments.first[variable] : moments.first[variable + 1]]
             present = sample.codes[variable] >= 0
             if present.any():

@@ -15,8 +15,8 @@ from llvmlite import ir
 from numba.core import types
 
 from edgewise.arrays import Ints
-from edgewise.causal.statistics.machine import Reference, compile_as
 from edgewise.runtime.jit import c_function, kernel
+from edgewise.runtime.machine import Reference, compile_as
 
 _PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64)
 _RECORD_WORDS = 1024

@@ -13,9 +13,9 @@ import numpy as np
 
 from edgewise.arrays import Floats, Ints
 from edgewise.causal.statistics.counts import Counts, new_bitsets
-from edgewise.causal.statistics.machine import by_reference, intersect, overlap
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import by_reference, intersect, overlap
 
 _DEPTH = 6
 _COST = 4.0

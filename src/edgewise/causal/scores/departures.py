@@ -51,7 +51,7 @@ def _residuals(values: Floats, products: Floats, parents: Ints) -> Floats:
     size, known = len(parents), parents >= 0
     both = known[:, :, None] & known[:, None, :]
     blocks = products[parents[:, :, None], parents[:, None, :]] * both
-    blocks += (1e-9 * products[0, 0]) * np.eye(parents.shape[1])
+    blocks += 1e-9 * (1 + products.diagonal().max()) * np.eye(parents.shape[1])
     cross = np.take_along_axis(products, parents, 1) * known
     slopes = np.linalg.solve(blocks, cross[:, :, None])[:, :, 0]
     effects = csr_array((slopes[known], (np.nonzero(known)[0], parents[known])), (size, size))

@@ -8,7 +8,6 @@ import numpy as np
 from edgewise.arrays import Floats, Ints
 from edgewise.causal.lists import blankets
 from edgewise.causal.statistics.counts import NOBODY
-from edgewise.causal.statistics.machine import by_reference
 from edgewise.causal.statistics.moments import (
     EXPLAINED,
     MOST_COLUMNS,
@@ -21,6 +20,7 @@ from edgewise.causal.statistics.moments import (
 )
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import by_reference
 
 _BLANKET = 48
 # Up to this many columns² × rows, there are three sweeps, and the regressions are fitted for each.

@@ -9,8 +9,8 @@ from edgewise.arrays import Floats, Ints
 from edgewise.causal.lists import lengths
 from edgewise.causal.scores.callbacks import call
 from edgewise.causal.scores.model import IMPOSSIBLE, FamilyModel, ModelKind, Query, new_query
-from edgewise.causal.statistics.machine import by_reference, scramble
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import by_reference, scramble
 
 UNKNOWN = -2e12
 NO_ESTIMATE = 2.0**28

@@ -11,8 +11,8 @@ from edgewise.causal.scores.score import (
     parent_key,
 )
 from edgewise.causal.search.state import TOLERANCE, Walk
-from edgewise.causal.statistics.machine import lowest_bit
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import lowest_bit
 
 
 @kernel(helper=True, allocates=False)

@@ -14,8 +14,8 @@ from edgewise.causal.search.state import (
     take,
     uniform,
 )
-from edgewise.causal.statistics.machine import by_reference, lowest_bit
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import by_reference, lowest_bit
 
 # What `explore` does to a variable before it descends. The last three are the perturbations.
 SETTLE, REINSERT, AFRESH, TUCK, SHUFFLE, JUMP = range(6)

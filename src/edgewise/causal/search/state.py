@@ -11,8 +11,8 @@ import numpy as np
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.lists import lengths
 from edgewise.causal.scores.score import Scorer
-from edgewise.causal.statistics.machine import lowest_bit, scramble
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import lowest_bit, scramble
 
 # Smaller gains are rounding: graphs of one equivalence class differ by less.
 TOLERANCE = 1e-4

@@ -2,7 +2,7 @@
 
 This is the partial correlation of one-hot blocks, cheap enough to take against every variable. It
 is a screen: it misses what no sum of the parents' effects shows, and takes no account of
-interventions. With no parents, and discrete data without gaps, it is Pearson's χ².
+interventions. With no parents, and complete discrete data, it is Pearson's χ².
 """
 
 import math
@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from edgewise.arrays import Floats, Ints
-from edgewise.causal.statistics.machine import overlap
 from edgewise.causal.statistics.sample import Sample
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import overlap
 
 NO_ASSOCIATION = -1e9
 _FAMILY_COLUMNS = 64

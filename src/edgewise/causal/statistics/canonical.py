@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from edgewise.arrays import Floats, Ints
-from edgewise.causal.statistics.machine import scramble
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import scramble
 
 _BELOW = 1 << 48
 _TRIED = 8
@@ -121,7 +121,7 @@ def _hash_rows(codes: Ints, first: Ints, colours: Ints, offset: int, keys: Ints)
 
 @kernel(allocates=False)
 def rearrange(codes: Ints, numbers: Ints, rows: Ints, out: Ints) -> None:
-    """Copy one variable's codes in a new order of rows, under new numbers. Gaps stay gaps."""
+    """Copy one variable's codes in a new order of rows, under new numbers. Missing stays so."""
     for place in range(len(rows)):
         code = codes[rows[place]]
         out[place] = numbers[code] if code >= 0 else code

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edgewise.arrays import Bools, Ints
-from edgewise.causal.statistics.machine import LANES, intersect, overlap
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import LANES, intersect, overlap
 
 MOST_VARIABLES = 64  # in one table or one covariance block
 NOBODY = -1
@@ -21,9 +21,9 @@ _BATCH_WORDS = 320
 class Counts(NamedTuple):
     """The discrete variables, ready for counting. Read-only, so threads may share it."""
 
-    codes: Ints  # variables × rows; −1 in a gap
+    codes: Ints  # variables × rows; −1 if missing
     levels: Ints
-    gappy: Bools
+    incomplete: Bools
     set_rows: Ints  # as in Sample
     bits: Ints  # row first[v] + k holds the rows in which variable v has level k
     first: Ints
@@ -40,7 +40,7 @@ class Tally(NamedTuple):
     cells: Ints
 
 
-def build_counts(codes: Ints, levels: Ints, gappy: Bools, set_rows: Ints) -> Counts:
+def build_counts(codes: Ints, levels: Ints, incomplete: Bools, set_rows: Ints) -> Counts:
     rows = codes.shape[1]
     first = np.r_[0, np.cumsum(levels)]
     words = -(-rows // (64 * LANES)) * LANES
@@ -54,7 +54,7 @@ def build_counts(codes: Ints, levels: Ints, gappy: Bools, set_rows: Ints) -> Cou
             kept[start:stop] = False
         mask.view(np.uint8)[: -(-rows // 8)] = np.packbits(kept, bitorder="little")
     unset_of = np.where(was_set, np.cumsum(was_set), 0)
-    return Counts(codes, levels, gappy, set_rows, bits, first, unset, unset_of)
+    return Counts(codes, levels, incomplete, set_rows, bits, first, unset, unset_of)
 
 
 def new_tally(counts: Counts) -> Tally:
@@ -117,7 +117,7 @@ def _count_by_bitsets(
     bits, masks, path, table = counts.bits, tally.masks, tally.path, tally.table
     last = variables[size - 1]
     last_first, last_levels = counts.first[last], counts.levels[last]
-    counted = last_levels if counts.gappy[last] else last_levels - 1
+    counted = last_levels if counts.incomplete[last] else last_levels - 1
     unset = counts.unset[counts.unset_of[child] if child >= 0 else 0, start:stop]
     rows = intersect(unset, unset, masks[0])
     depth = 0

@@ -71,7 +71,7 @@ class DataTest:
         self.tests_per_call = max(1, _ROWS_PER_CALL // max(sample.rows, 1000))
         self._counts = (sample if sample.discrete else nothing).counts
         self._moments = (nothing if sample.discrete else sample).moments(runtime, products=products)
-        if pairwise and products and not sample.discrete and sample.gappy.any():
+        if pairwise and products and not sample.discrete and sample.incomplete.any():
             self._moments = _pairwise(self._moments)
         whole = np.arange(sample.rows + 1.0 if sample.discrete else 1.0)
         self._entropies = whole * np.log(whole.clip(1))
@@ -164,4 +164,4 @@ def _pairwise(moments: Moments) -> Moments:
     scale = present.shape[1] / (present @ present.T).clip(1).astype(float)
     owner = np.repeat(np.arange(len(present)), np.diff(moments.first))
     products = moments.products * scale[np.ix_(owner, owner)]
-    return moments._replace(products=products, gappy=np.zeros_like(moments.gappy))
+    return moments._replace(products=products, incomplete=np.zeros_like(moments.incomplete))

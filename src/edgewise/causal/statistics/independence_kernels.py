@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from edgewise.arrays import Floats, Ints
 from edgewise.causal.statistics.counts import NOBODY, Counts, Tally, tabulate
-from edgewise.causal.statistics.machine import by_reference, scramble
 from edgewise.causal.statistics.moments import EXPLAINED, Block, Moments, covariance, eliminate
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import by_reference, scramble
 
 # Results are whole multiples of these, so that rounding noise cannot break a tie.
 _UNIT = 2.0**-20
@@ -100,7 +100,7 @@ def _next(places: Ints, size: int, count: int) -> bool:
 def bic_gain(tester: Tester, a: int, b: int, given: Ints, size: int) -> float:
     """What BIC gains when `a` joins given[:size] as a parent of `b`; NaN if that is unknown.
 
-    Both families are scored on the same rows, so gaps cannot pass for evidence.
+    Both families are scored on the same rows, so missing cells cannot pass for evidence.
     """
     if size > len(tester.variables) - 2:
         return math.nan

@@ -26,11 +26,11 @@ class Moments(NamedTuple):
     level but one. Within a block the columns are uncorrelated, with mean 0 and variance 1.
     """
 
-    values: Floats  # columns × rows; 0 in a gap
+    values: Floats  # columns × rows; 0 if missing
     first: Ints  # variable v has the columns first[v] to first[v + 1] − 1
     products: Floats  # values @ values.T, or empty if products are to be taken as needed
-    codes: Ints  # variables × rows; negative in a gap
-    gappy: Bools
+    codes: Ints  # variables × rows; negative if missing
+    incomplete: Bools
     set_rows: Ints  # as in Sample
 
 
@@ -62,7 +62,7 @@ def new_block(moments: Moments) -> Block:
 
 
 def standardise(values: Floats) -> Floats:
-    """Values without gaps, at mean 0 and variance 1; zeros if they are constant."""
+    """Complete values, at mean 0 and variance 1; zeros if they are constant."""
     if not len(values) or values.min() == values.max():
         return np.zeros(len(values))
     centred: Floats = values - values.mean()
@@ -122,10 +122,10 @@ def covariance(
     """
     matrix, columns, first, products = block.matrix, block.columns, moments.first, moments.products
     width = 0
-    gappy = False
+    incomplete = False
     for place in range(size):
         variable = variables[place]
-        gappy |= moments.gappy[variable]
+        incomplete |= moments.incomplete[variable]
         if width + first[variable + 1] - first[variable] > len(columns):
             return 0, 0
         for column in range(first[variable], first[variable + 1]):
@@ -139,8 +139,10 @@ def covariance(
                 matrix[i, j] = products[columns[i], columns[j]] * share
             else:
                 matrix[i, j] = _dot(moments.values[columns[i]], moments.values[columns[j]]) * share
-    if gappy or (child >= 0 and moments.set_rows[child, -1, 1] > moments.set_rows[child, 0, 0]):
-        lost = _list_left_out(moments, variables, size if gappy else 0, child, block)
+    if incomplete or (
+        child >= 0 and moments.set_rows[child, -1, 1] > moments.set_rows[child, 0, 0]
+    ):
+        lost = _list_left_out(moments, variables, size if incomplete else 0, child, block)
         _leave_out(moments.values, block.left_out[:lost], width, block)
         rows -= lost
     return width, rows
@@ -148,7 +150,7 @@ def covariance(
 
 @kernel(helper=True, allocates=False)
 def _list_left_out(moments: Moments, variables: Ints, size: int, child: int, block: Block) -> int:
-    """List the rows with a gap, or in which `child` was set, in block.left_out, and count them."""
+    """List the incomplete rows, or in which `child` was set, in block.left_out, and count them."""
     marks, left_out, spans = block.marks, block.left_out, moments.set_rows[child]
     start, stop = (0, len(marks)) if size else (spans[0, 0], spans[-1, 1])
     for row in range(start, stop):

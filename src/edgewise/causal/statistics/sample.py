@@ -37,9 +37,9 @@ class Sample:
 
     columns: tuple[Column, ...]  # as they were read, in the table's own order of rows and levels
     table_rows: Ints  # the table's row behind each row here
-    codes: Ints  # variables × rows, int16: a level, 0 for a number, −1 in a gap
+    codes: Ints  # variables × rows, int16: a level, 0 for a number, −1 if missing
     levels: Ints  # per variable; 0 if it is continuous
-    gappy: Bools
+    incomplete: Bools
     # Variables × spans × (start, stop): the rows in which an intervention set each variable, in
     # rising order and padded with empty spans.
     set_rows: Ints
@@ -77,7 +77,7 @@ class Sample:
 
     @cached_property
     def counts(self) -> Counts:
-        return build_counts(self.codes, self.levels, self.gappy, self.set_rows)
+        return build_counts(self.codes, self.levels, self.incomplete, self.set_rows)
 
     def moments(self, runtime: Runtime, *, products: bool = True) -> Moments:
         """The variables as numbers, made once. Without `products` there is no all-pairs work."""
@@ -97,10 +97,10 @@ class Sample:
         return self._moments[products]
 
     def raw(self, variable: int) -> Floats:
-        """A variable in the table's own units or level numbers, with NaN in a gap."""
+        """A variable in the table's own units or level numbers, with NaN if missing."""
         rows = self.donors.get(self.names[variable], self.table_rows)
         values = self.columns[variable].values[rows].astype(float, copy=False)
-        if self.gappy[variable]:
+        if self.incomplete[variable]:
             values[self.codes[variable] < 0] = np.nan
         # A resample may have no row to copy from.
         return np.nan_to_num(values, copy=False) if rows is not self.table_rows else values
@@ -120,7 +120,7 @@ class Sample:
             columns=tuple(self.columns[variable] for variable in chosen),
             codes=self.codes[chosen],
             levels=self.levels[chosen],
-            gappy=self.gappy[chosen],
+            incomplete=self.incomplete[chosen],
             set_rows=self.set_rows[chosen],
         )
 
@@ -135,7 +135,7 @@ class Sample:
             donors={name: sources[rows] for name, sources in self.donors.items()},
             clusters=None if self.clusters is None else self.clusters[rows],
         )
-        if self._moments and not self.gappy.any():  # That is quicker, and keeps the draws.
+        if self._moments and not self.incomplete.any():  # That is quicker, and keeps the draws.
             values = self._moments[False].values.take(rows, axis=1)
             values -= values.mean(axis=1, keepdims=True)
             sample._moments[False] = self._moments[False]._replace(
@@ -156,7 +156,7 @@ class Sample:
     def hot_deck(self, rng: np.random.Generator) -> Self:
         """The sample with each missing cell copied from a random row that has it."""
         donors = {}
-        for variable in np.flatnonzero(self.gappy).tolist():
+        for variable in np.flatnonzero(self.incomplete).tolist():
             present = self.codes[variable] >= 0
             rows = donors[variable] = np.arange(self.rows)
             if present.any():
@@ -169,7 +169,7 @@ class Sample:
         for variable, rows in donors.items():
             codes[variable] = codes[variable, rows].clip(0)
             sources[self.names[variable]] = self.table_rows[rows]
-        return replace(self, codes=codes, donors=sources, gappy=np.zeros_like(self.gappy))
+        return replace(self, codes=codes, donors=sources, incomplete=np.zeros_like(self.incomplete))
 
     def with_moments(self, values: Floats) -> Self:
         """The sample with these `Moments.values`, in which draws need not be copies."""
@@ -188,12 +188,12 @@ class Sample:
 
         def fill(variables: range) -> None:
             for variable in variables:
-                present = self.codes[variable] >= 0 if self.gappy[variable] else slice(None)
+                present = self.codes[variable] >= 0 if self.incomplete[variable] else slice(None)
                 block = values[first[variable] : first[variable + 1]]
                 block[:, present] = self._coded(variable, present)
 
         runtime.map(fill, _tasks(len(self), self.rows))
-        return Moments(values, first, np.empty((0, 0)), self.codes, self.gappy, self.set_rows)
+        return Moments(values, first, np.empty((0, 0)), self.codes, self.incomplete, self.set_rows)
 
     def _coded(self, variable: int, present: Bools | slice) -> Floats:
         kind = self.columns[variable].kind
@@ -222,17 +222,17 @@ def encode(
     design = interventions or Interventions(np.zeros(rows, np.int64), (frozenset(),))
     levels = np.array([len(column.levels) for column in columns], np.int64)
     codes = np.zeros((size, rows), np.int16)
-    gappy = np.zeros(size, bool)
+    incomplete = np.zeros(size, bool)
 
     def read(variables: range) -> None:
         for variable in variables:
             values = columns[variable].values
             if levels[variable]:
                 codes[variable] = values
-                gappy[variable] = values.min() < 0
+                incomplete[variable] = values.min() < 0
             elif np.isnan(values.min()):
                 codes[variable, np.isnan(values)] = -1
-                gappy[variable] = True
+                incomplete[variable] = True
 
     runtime.map(read, _tasks(size, rows))
     ranks = rank_rows([column.values for column in columns if not column.levels], rows)
@@ -255,12 +255,14 @@ def encode(
                 rearrange(
                     codes[variable].copy(), numbers[first[variable] :], order, codes[variable]
                 )
-            elif gappy[variable]:
+            elif incomplete[variable]:
                 codes[variable] = codes[variable, order]
 
     runtime.map(write, _tasks(size, rows))
     clusters = None if clusters is None else clusters[order]
-    return Sample(tuple(columns), order, codes, levels, gappy, _set_rows(design, size), clusters)
+    return Sample(
+        tuple(columns), order, codes, levels, incomplete, _set_rows(design, size), clusters
+    )
 
 
 def _set_rows(design: Interventions, size: int) -> Ints:
