@@ -2,7 +2,7 @@
 
 import tempfile
 import warnings
-from itertools import combinations, product
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +24,9 @@ from edgewise.layers.inputs import Inputs
 from edgewise.layers.options import LayersOptions
 from edgewise.runtime.executor import Runtime
 from edgewise.simulate.nips import nips_study
-from edgewise.simulate.studies import genotypes
+from edgewise.simulate.studies import genetic_study, genotypes
 
-SEED = 11
+SEED = 21
 # The values of λΛ and λΘ that hindsight chooses from. They bracket each problem's best.
 HINDSIGHT = {
     "chain1000": ([0.75, 0.7, 0.65, 0.45, 0.27], [1.0, 0.9, 0.8, 0.7, 0.6]),
@@ -174,16 +174,18 @@ def liver():
     print_table("edgewise layers on mouse_liver", [{"seconds": seconds, "peak memory (MB)": peak}])
 
 
-def real_studies():
-    """Each study's layers in order, and the IDs of the third of its samples that is held out."""
-    for name, files in {
-        "mouse_btbr": {"snps": "snps.csv.gz", "genes": "genes.csv", "traits": "traits.csv"},
-        "brca_mixomics": {each: f"train_{each}.csv" for each in ("mirna", "mrna", "protein")},
-    }.items():
-        folder = shared_folder() / "data" / name
-        frames = {key: pd.read_csv(folder / file, index_col=0) for key, file in files.items()}
-        everyone = next(iter(frames.values())).index.to_numpy()
-        yield name, frames, np.random.default_rng(SEED).permutation(everyone)[::3]
+TRAITS = [
+    *("weight_g", "length_cm", "ab_fat", "other_fat", "Trigly", "HDL_Chol", "UC", "FFA"),
+    *("Glucose", "Leptin_pg_ml"),
+]
+TASKS = [
+    ("mouse_liver", "genes.csv.gz", "traits.csv"),
+    ("mouse_btbr", "snps.csv.gz", "genes.csv"),
+    ("yeast", "snps.csv", "genes.csv.gz"),
+    ("brca", "methylation.csv.gz", "expression.csv.gz"),
+    ("brca_mixomics", "train_mirna.csv", "train_mrna.csv"),
+    ("brca_mixomics", "train_mrna.csv", "train_protein.csv"),
+]
 
 
 def per_output(method, inputs, outputs, new):
@@ -205,40 +207,83 @@ def per_output(method, inputs, outputs, new):
     return pd.DataFrame(predicted, new.index)
 
 
-def predictions(train, test, tasks):
-    """Each method's predictions of each task's target."""
-    default = ew.learn_layers(train)
-    chains = {
-        "default": (default, None),
-        "refitted": (default, "refitted"),
-        "shrunk": (default, "shrunk"),
-        "no EM": (ew.learn_layers(train, em=False), None),
-        "holdout, no refit": (ew.learn_layers(train, selection="holdout", refit=False), None),
-    }
-    for source, target in tasks:
-        given = {source: test[source]}
-        for label, (chain, estimate) in chains.items():
-            yield (source, target), label, chain.predict(given, target, estimate=estimate)
+def prediction_row(study, source, target):
+    """Three folds. Lasso and ridge are slow, so all are scored on 60 of the outputs."""
+    x, y = (
+        pd.read_csv(shared_folder() / "data" / study / f, index_col=0) for f in (source, target)
+    )
+    x, y = x.loc[y.index], y[TRAITS] if study == "mouse_liver" else y
+    names = [file.split(".")[0].removeprefix("train_") for file in (source, target)]
+    rng = np.random.default_rng(SEED)
+    fold, scored = rng.permutation(len(y)) % 3, y[rng.permutation(y.columns)[:60]]
+    predicted, covered, shares = {"edgewise": [], "lasso": [], "ridge": []}, [], []
+    for k in range(3):
+        train, new = fold != k, x[fold == k]
+        chain = ew.learn_layers(dict(zip(names, (x[train], y[train]), strict=True)))
+        means, deviations = chain.predict({names[0]: new}, names[1], return_std=True)
+        errors = (means - y[fold == k]).abs()
+        covered.append(
+            (errors < 1.96 * deviations.reindex_like(errors)).sum().sum() / errors.count().sum()
+        )
+        timings = chain.network.result.run["timings"]
+        shares.append(timings["fitting the predictors"] / timings["total"])
+        predicted["edgewise"].append(means)
         for method in "lasso", "ridge":
-            yield (
-                (source, target),
-                method,
-                per_output(method, train[source], train[target], test[source]),
-            )
+            predicted[method].append(per_output(method, x[train], scored[train], new))
+    scores = {
+        method: float(
+            1
+            - (
+                ((pd.concat(own).reindex_like(scored) - scored) ** 2).mean() / scored.var(ddof=0)
+            ).mean()
+        )
+        for method, own in predicted.items()
+    }
+    row = {"task": f"{study}, {' → '.join(names)}"} | scores
+    return row | {
+        "covered": float(np.mean(covered)),
+        "predictor's share of the time": float(np.median(shares)),
+    }
 
 
 def prediction():
-    for (name, frames, held), hidden in product(real_studies(), (0, 0.5)):
-        _, middle, _ = frames
-        test = {key: frame[frame.index.isin(held)] for key, frame in frames.items()}
-        train = {key: frame[~frame.index.isin(held)] for key, frame in frames.items()}
-        train[middle] = train[middle].sample(frac=1 - hidden, random_state=SEED)
-        rows = {task: {"task": " → ".join(task)} for task in combinations(frames, 2)}
-        for (source, target), method, predicted in predictions(train, test, rows):
-            squares = (predicted.reindex_like(test[target]) - test[target]) ** 2
-            rows[source, target][method] = float(np.nanmean(squares / frames[target].var()))
-        print_table(f"{name}, {middle} hidden in {hidden:.0%}", list(rows.values()))
+    rows = [prediction_row(*task) for task in TASKS]
+    print_table("Held-out R², and the share that 95% intervals cover", rows)
+    ours, peers = np.mean(
+        [(row["edgewise"], max(row["lasso"], row["ridge"])) for row in rows], axis=0
+    )
+    print(f"Mean R²: {ours:.3f}, against {peers:.3f} for the better peer of each task")
+
+
+def incomplete():
+    rows = []
+    for seed in range(SEED, SEED + 5):
+        snps, genes, traits = genetic_study(1400, seed=seed).layers.values()
+        row = {"seed": seed}
+        for count in 60, 400:
+            chain = ew.learn_layers(
+                {"snps": snps[:count], "genes": genes[:60], "traits": traits[:count]}
+            )
+            for source, new in ("snps", snps), ("genes", genes):
+                errors = (chain.predict({source: new[400:]}, "traits") - traits[400:]) ** 2
+                row[f"from {source}, {count} samples"] = float(
+                    1 - (errors.mean() / traits.var()).mean()
+                )
+        rows.append(row)
+    print_table("R² of traits, with expression for 60 samples", rows)
+
+
+def genome():
+    study = problems("gaussian", "studies").study("everything", SEED, 500, 10_000, 5000)
+    x, y = (study.layers[name].to_numpy(np.float32) for name in ("snps", "genes"))
+    yardstick = clocked(
+        lambda: [(x[:, at : at + 10_000].T @ y).shape for at in range(0, x.shape[1], 10_000)]
+    )[1]
+    chain, seconds = clocked(lambda: ew.learn_layers(study.layers))
+    counts = problems("gaussian", "studies").judge(study, chain.edges)
+    row = {"whole run (s)": seconds, "one float32 XᵀY (s)": yardstick} | dict([*counts.items()][:4])
+    print_table("`everything` with 500 samples, 200,000 SNPs and 5,000 genes", [row])
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, recovery, noise, cost, liver, prediction)
+    run_sections(__doc__, recovery, noise, cost, liver, genome, prediction, incomplete)

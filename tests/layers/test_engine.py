@@ -188,6 +188,15 @@ def test_missing_calls(from_files, shared):
     assert f"{gaps} missing calls were filled" in said(fitted)
 
 
+def test_missing_calls_are_counted_in_all_the_samples_fitted():
+    x, y, z = chain(200)
+    x[::10, 3] = -127
+    notes = fit(layer("x", x), layer("y", y, slice(100)), layer("z", z, slice(150)))[1].notes
+    assert "15 missing calls" in next(
+        note.message for note in notes if note.kind == "missing calls"
+    )
+
+
 def test_reordered_snps_predict_the_same(from_files, shared):
     fitted, folder = from_files(), shared / "inputs" / "layers"
     plain, reordered = (

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy.stats import pearsonr
 
 import edgewise as ew
 from tests.layers.studies import between, calls, frames, linked_calls, pairs
@@ -138,3 +139,11 @@ def test_a_hotspot_ranks_its_mediator_first():
     )
     assert (hotspot.source, hotspot.candidates.split(", ")[0]) == ("s0", "g2")
     assert set(hotspot.target_names.split(", ")) <= {f"g{j}" for j in range(200, 220)}
+
+
+def test_a_traits_scan_is_that_of_plain_regressions():
+    layers = study("pleiotropy")
+    scan = ew.learn_layers(layers).network.tables["associations"]
+    peer = [pearsonr(layers["snps"][source], layers["traits"].t0).pvalue for source in scan.source]
+    assert scan.position.tolist() == list(range(1, 301))
+    np.testing.assert_allclose(np.log(scan.p_value), np.log(peer), rtol=0.01, atol=0.01)

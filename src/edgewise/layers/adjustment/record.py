@@ -58,6 +58,13 @@ class Adjustment:
         ends = np.cumsum([columns.shape[1] for columns in self.blocks.values()], dtype=int)
         return dict(zip(self.blocks, np.split(slopes, ends), strict=False))
 
+    def widened(self, coefficients: Floats, part: "Adjustment") -> Floats:
+        """An intercept and slopes on some of the blocks, with zeros for the others."""
+        own, count = part.split(coefficients[1:]), coefficients.shape[1]
+        blocks = self.blocks.items()
+        slopes = [own.get(term, np.zeros((columns.shape[1], count))) for term, columns in blocks]
+        return np.vstack([coefficients[0], *slopes])
+
     @cached_property
     def whitener(self) -> Sparse | None:
         """The symmetric matrix that makes related samples independent."""

@@ -90,7 +90,7 @@ def associate(pairing: Pairing, fdr: float, runtime: Runtime) -> Associations:
         search = replace(search, clumping=clumping(pairing.sources, adjustment))
     # The most chance findings that the rate can come to allow.
     allowed = fdr * (2 * count + 20)
-    inflation, residuals = _inflation(pairing), pairing.targets.copy()
+    inflation, residuals = inflation_of(pairing), pairing.targets.copy()
     scanner = Scanner(pairing.sources, adjustment, near)
     picks, active = np.empty((4, 0)), np.arange(count)
     for step in range(_MOST_ROUNDS):
@@ -149,7 +149,7 @@ def _admitted(picks: Floats, search: Search, pairing: Pairing, fdr: float) -> As
     return found.only(found.q_values <= fdr)
 
 
-def _inflation(pairing: Pairing) -> Floats:
+def inflation_of(pairing: Pairing) -> Floats:
     """By how much relatives, and samples that are noisier than others, swell chance statistics."""
     sources = np.square(pairing.rows(spaced(pairing.sources.shape[0], 200))).mean(axis=0)
     shared = len(sources) * np.square(pairing.targets).mean(axis=0) @ sources

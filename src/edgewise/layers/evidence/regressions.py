@@ -72,7 +72,7 @@ class Regressions:
         prices, floors = ((each * self.surcharge)[edge] for each in (prices, floors))
         weigh = partial(
             weigh_candidates,
-            *(data.rows, self.outputs, data.covariance, data.place, data.observed),
+            *(data.rows, self.outputs, data.packed, data.place, data.observed),
             float(data.freedom),
         )
         terms = (starts, self.regressor[live], prices, floors, tests, gains)
@@ -110,7 +110,7 @@ def _surcharges(rows: Floats, outputs: int, sources: Ints, targets: Ints) -> Flo
 def weigh_candidates(
     rows: Floats,
     outputs: int,
-    covariance: Floats,
+    covariance: tuple[Ints, Ints, Floats],
     place: Ints,
     observed: Floats,
     freedom: float,
@@ -169,7 +169,9 @@ def weigh_candidates(
 
 
 @kernel(helper=True, fastmath=True)
-def _gram(rows: Floats, covariance: Floats, place: Ints, members: Ints) -> Floats:
+def _gram(
+    rows: Floats, covariance: tuple[Ints, Ints, Floats], place: Ints, members: Ints
+) -> Floats:
     table = np.empty((len(members), len(members)))
     for a in range(len(members)):
         one = members[a]
@@ -179,10 +181,24 @@ def _gram(rows: Floats, covariance: Floats, place: Ints, members: Ints) -> Float
             for s in range(rows.shape[1]):
                 product += np.float64(rows[one, s]) * rows[other, s]
             if place[one] >= 0 and place[other] >= 0:
-                product += covariance[place[one], place[other]]
+                product += _entry(covariance, place[one], place[other])
             table[a, b] = table[b, a] = product
         table[a, a] += RIDGE
     return table
+
+
+@kernel(helper=True)
+def _entry(matrix: tuple[Ints, Ints, Floats], row: int, column: int) -> float:
+    starts, columns, values = matrix
+    low, high = starts[row], starts[row + 1]
+    if high - low == len(starts) - 1:
+        return float(values[low + column])
+    while low < high:
+        middle = (low + high) // 2
+        if columns[middle] == column:
+            return float(values[middle])
+        low, high = (middle + 1, high) if columns[middle] < column else (low, middle)
+    return 0.0
 
 
 @kernel(helper=True, fastmath=True)

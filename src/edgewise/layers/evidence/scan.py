@@ -89,6 +89,14 @@ class Scanner:
         return sources, targets[columns], sizes
 
 
+def correlations(rows: Floats, adjustment: Adjustment, sources: Matrix, span: slice) -> Floats:
+    """Those of a slice of the sources with a few residuals of length 1."""
+    raw = stored(sources.read(span))
+    tile = centred(raw, np.arange(len(raw)), row_means(raw), np.ones(len(raw)), np.float32)
+    lengths, targets = adjustment.lengths(tile), adjustment.whiten(rows).astype(np.float32)
+    return np.asarray(tile @ targets.T / np.where(lengths > 0, lengths, np.inf)[:, None])
+
+
 def _scan_slice(request: _Request, sources: Matrix, part: _Slice) -> Arrays:
     raw, count = stored(sources.read(part.span)), len(request.rows)
     means = row_means(raw)

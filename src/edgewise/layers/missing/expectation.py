@@ -13,10 +13,12 @@ from edgewise.data.layer import ArrayMatrix
 from edgewise.layers.adjustment.regression import regress
 from edgewise.layers.inputs import Inputs
 from edgewise.layers.missing.panel import Panel
-from edgewise.layers.model.conditioning import Joint
-from edgewise.layers.problem import Fit, Problem, Sparse
+from edgewise.layers.model.conditioning import Covariance, Joint
+from edgewise.layers.problem import Fit, Problem, Sparse, dense
 from edgewise.layers.refitting.statistics import Statistics
 from edgewise.runtime.executor import Runtime
+
+_TILE = 128
 
 
 class Spread(NamedTuple):
@@ -24,7 +26,7 @@ class Spread(NamedTuple):
 
     samples: Ints
     rows: Ints
-    covariance: Floats
+    covariance: Covariance
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,13 @@ class Expected:
         own, factor = covariance[:split, :split], None
         if split < len(gappy):
             # The inputs' uncertainty enters as further samples, in which outputs have their share.
-            lower = cholesky(covariance[split:, split:], lower=True)
+            lower = cholesky(dense(covariance[split:, split:]), lower=True)
             factor = np.zeros((len(part.inputs), len(lower)))
             factor[gappy[split:] - q] = lower
             shared = np.zeros((q, len(lower)))
-            cross = solve_triangular(lower, covariance[split:, :split], lower=True).T
+            cross = solve_triangular(lower, dense(covariance[split:, :split]), lower=True).T
             shared[gappy[:split]] = cross
-            own, outputs = own - cross @ cross.T, np.hstack([outputs, shared])
+            own, outputs = dense(own) - cross @ cross.T, np.hstack([outputs, shared])
         constant = np.ptp(outputs, axis=1) < 1e-12
         constant[gappy[:split]] = False
         added = _embedded(own, gappy[:split], constant.astype(np.float64))
@@ -78,24 +80,34 @@ class Expected:
             *self._spread(part.members, samples),
         )
 
-    def _spread(self, rows: Ints, samples: Bools) -> tuple[Ints, Floats]:
+    def _spread(self, rows: Ints, samples: Bools) -> tuple[Ints, Covariance]:
         """Which of these rows have gaps in these samples, and their mean covariance."""
         spreads = [spread for spread in self.spreads if samples[spread.samples[0]]]
         gappy = np.flatnonzero(
             np.any([rows < 0, *(np.isin(rows, s.rows) for s in spreads)], axis=0)
         )
-        total = np.zeros((len(gappy), len(gappy)))
+        shape, scattered = (len(gappy), len(gappy)), all(sp.issparse(s.covariance) for s in spreads)
+        total: Covariance = sp.csr_array(shape) if scattered else np.zeros(shape)
         for spread in spreads:
             _, here, there = np.intersect1d(rows[gappy], spread.rows, return_indices=True)
-            total[np.ix_(here, here)] += spread.covariance[np.ix_(there, there)]
+            if sp.issparse(spread.covariance):
+                own = spread.covariance[there][:, there].tocoo()
+                if scattered:
+                    total += sp.csr_array((own.data, (here[own.row], here[own.col])), shape)
+                else:
+                    total[here[own.row], here[own.col]] += own.data
+            else:
+                for start in range(0, len(here), _TILE):
+                    tile = slice(start, start + _TILE)
+                    total[np.ix_(here[tile], here)] += spread.covariance[np.ix_(there[tile], there)]
         total /= samples.sum()
         return gappy, total
 
 
-def _embedded(block: Floats, rows: Ints, diagonal: Floats) -> Floats | Sparse | None:
+def _embedded(block: Covariance, rows: Ints, diagonal: Floats) -> Floats | Sparse | None:
     """A square matrix with this block and this much more on its diagonal, sparse if that pays."""
     size = len(diagonal)
-    if np.count_nonzero(block) > size * size // 8:
+    if not sp.issparse(block) and np.count_nonzero(block) > size * size // 8:
         matrix = np.diag(diagonal)
         matrix[np.ix_(rows, rows)] += block
         return matrix
@@ -123,12 +135,15 @@ def expect(panel: Panel, fits: Mapping[str, Fit], filled: Floats | None) -> Expe
         if active not in joints:
             joints[active] = Joint(sizes, {name: weights[name] for name in active})
         centre = _centres(panel, means, samples)
-        centred = panel.values[:, samples].T - centre
+        centred = panel.values.T[samples]
+        centred -= centre
         involved = {each for name in active for each in (name, *panel.parts[name].parents)}
         for name in panel.parts.keys() - involved:
             centred[:, panel.parts[name].rows] = 0
+        gaps = np.nonzero(np.isnan(centred))
+        centre = centre[gaps]
         completed, rows, covariance = joints[active].expectations(centred)
-        values[:, samples] = np.where(np.isnan(centred), completed + centre, values[:, samples].T).T
+        values[gaps[1], samples[gaps[0]]] = completed[gaps] + centre
         spreads.append(Spread(samples, rows, covariance))
     return Expected(panel, values, spreads, means)
 

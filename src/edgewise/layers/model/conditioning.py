@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import reduce
 from itertools import accumulate
 from operator import iadd
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,6 +17,12 @@ from edgewise.arrays import Floats, Ints
 from edgewise.layers.model.factor import Factor, SmallFactor
 from edgewise.layers.model.record import Estimate, FittedLayer, Weights
 
+# An array, or a sparse one.
+Covariance = Any
+
+# Gaps that the network hardly connects have a covariance below this.
+_NEGLIGIBLE = 1e-10
+_PENDING_CELLS = 1 << 18
 _LOG_2PI = float(np.log(2 * np.pi))
 
 
@@ -60,7 +67,8 @@ class Joint:
         gaps = np.isnan(values)
         known = np.where(gaps, 0.0, values)
         residuals = np.ascontiguousarray(self.residuals(known).T)
-        slopes = (self.precision @ residuals + self.theta @ residuals).T
+        slopes = ((self.precision + self.theta) @ residuals).T
+        del residuals
         patterns: dict[bytes, list[int]] = {}
         for row, pattern in enumerate(np.packbits(gaps, axis=1)):
             patterns.setdefault(pattern.tobytes(), []).append(row)
@@ -71,17 +79,27 @@ class Joint:
             ).T
             yield rows, posterior, filled
 
-    def expectations(self, values: Floats) -> tuple[Floats, Ints, Floats]:
-        """The filled rows, the variables with a gap, and their covariance summed over the rows."""
+    def expectations(self, values: Floats) -> tuple[Floats, Ints, Covariance]:
+        """The filled rows, the variables with a gap, and their covariance summed over the rows.
+
+        That is sparse unless a row lacks a whole layer.
+        """
         gappy = np.flatnonzero(np.isnan(values).any(axis=0))
-        completed = np.empty(values.shape)
+        completed, scattered = np.empty(values.shape), _ScatteredSum(gappy)
         sums: dict[tuple[str, ...], _CovarianceSum] = {}
         for rows, posterior, filled in self.posteriors(values):
             completed[rows] = filled
-            if posterior.whole_layers not in sums:
+            if posterior.whole_layers and posterior.whole_layers not in sums:
                 sums[posterior.whole_layers] = _CovarianceSum(self, gappy, posterior.whole_layers)
-            sums[posterior.whole_layers].add(posterior, len(rows))
-        return completed, gappy, reduce(iadd, (each.total() for each in sums.values()))
+            sums.get(posterior.whole_layers, scattered).add(posterior, len(rows))
+        if not sums:
+            return completed, gappy, scattered.total()
+        total, rest = (
+            reduce(iadd, (each.total() for each in sums.values())),
+            scattered.total().tocoo(),
+        )
+        total[rest.row, rest.col] += rest.data
+        return completed, gappy, total
 
     def residuals(self, values: Floats) -> Floats:
         """Each layer less its mean given its parents."""
@@ -191,6 +209,33 @@ class Posterior:
         for place, factor in self.blocks.values():
             solved[place] = factor.solve(columns[place])
         return solved
+
+
+class _ScatteredSum:
+    """Over patterns that lack single cells, of which few are neighbours."""
+
+    def __init__(self, gappy: Ints) -> None:
+        self._gappy, self._sum = gappy, sp.csr_array((len(gappy), len(gappy)))
+        self._pending: list[tuple[Floats, Ints, Ints]] = []
+        self._cells = 0
+
+    def add(self, posterior: Posterior, count: int) -> None:
+        covariance = -posterior.spread @ posterior.core @ posterior.spread.T
+        for place, factor in posterior.blocks.values():
+            covariance[place, place] += factor.inverse()
+        rows, columns = np.nonzero(np.abs(covariance) > _NEGLIGIBLE)
+        places = np.searchsorted(self._gappy, posterior.hidden)
+        self._pending.append((count * covariance[rows, columns], places[rows], places[columns]))
+        self._cells += len(rows)
+        if self._cells > max(_PENDING_CELLS, self._sum.nnz):
+            self.total()
+
+    def total(self) -> sp.csr_array:
+        if self._pending:
+            values, rows, columns = map(np.concatenate, zip(*self._pending, strict=True))
+            self._sum += sp.csr_array((values, (rows, columns)), self._sum.shape)
+            self._pending, self._cells = [], 0
+        return self._sum
 
 
 class _CovarianceSum:

@@ -19,7 +19,7 @@ from edgewise.layers.model.names import Names, Selection, labels, select_in_one_
 from edgewise.layers.model.record import ChainModel, Estimate, FittedLayer, Totals, Weights
 from edgewise.messages import InputError
 
-TILE_CELLS = 1 << 21
+TILE_CELLS = 1 << 19
 MOST_ROWS = 100_000
 
 

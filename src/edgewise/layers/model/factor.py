@@ -57,10 +57,19 @@ class Factor:
         """The factor of A's submatrix on some sorted indices."""
         if len(indices) == self.size:
             return self
-        columns = self.matrix[:, indices]
-        if len(indices) <= _SMALL:
-            return SmallFactor(columns.toarray()[indices])
-        return Factor(columns[indices])
+        if len(indices) > _SMALL:
+            return Factor(self.matrix[:, indices][indices])
+        # Slicing a sparse matrix would cost more than the inverse does.
+        starts, counts = self.matrix.indptr[indices], np.diff(self.matrix.indptr)[indices]
+        entries = np.arange(counts.sum()) + np.repeat(starts - np.cumsum(counts) + counts, counts)
+        places = np.full(self.size, len(indices))
+        places[indices] = np.arange(len(indices))
+        block, columns = (
+            np.zeros((len(indices) + 1, len(indices))),
+            np.repeat(places[indices], counts),
+        )
+        block[places[self.matrix.indices[entries]], columns] = self.matrix.data[entries]
+        return SmallFactor(block[:-1])
 
     def variances(self) -> Floats:
         """The diagonal of A⁻¹. The caller must not write to it."""

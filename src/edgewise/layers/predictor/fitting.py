@@ -8,7 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.special import gammaln
 
-from edgewise.arrays import Floats, Ints
+from edgewise.arrays import Array, Floats, Ints
 from edgewise.layers.adjustment.ancestry import spaced
 from edgewise.layers.adjustment.record import Adjustment
 from edgewise.layers.adjustment.regression import regress
@@ -17,6 +17,7 @@ from edgewise.layers.fitting import Chain
 from edgewise.layers.model.effects import network_means
 from edgewise.layers.model.record import Predictor
 from edgewise.layers.predictor.regression import Guess, fit_outputs
+from edgewise.layers.study.transform import tiles
 
 # Of each layer, so many evenly spaced inputs carry the small effects: fewer with many samples,
 # where their kernel's eigenvectors would be the main cost.
@@ -31,67 +32,74 @@ def given_layers(mapper: Mapper, name: str) -> list[tuple[str, ...]]:
 
 def fit_predictor(mapper: Mapper, chain: Chain, given: tuple[str, ...], name: str) -> Predictor:
     """Its inputs are places in the cohort's layers, and its slopes go with the adjustment."""
-    cohort, block = mapper.cohort, mapper.cohort.blocks[name]
-    samples = cohort.having(*given, name)
+    block, samples = mapper.cohort.blocks[name], mapper.cohort.having(*given, name)
     whole = block.adjustment.on(samples)
     adjustment = replace(whole.without_factors(), relatedness=None)
-    most = int(np.clip(_DENSE_CELLS // len(samples), _FEWEST_DENSE, _DENSE_INPUTS))
-    pools, dense = {}, []
-    for source in given:
-        thinned = spaced(cohort.blocks[source].size, most)
-        pools[source] = np.unique(np.r_[thinned, mapper.sources(source), chain.with_edges(source)])
-        dense.append(np.isin(pools[source], thinned) / len(thinned) / len(given))
-    x = np.vstack([_values(mapper, chain, source, pool, samples) for source, pool in pools.items()])
-    x = np.nan_to_num(x, copy=False)
+    pools, dense = _pools(mapper, chain, given, len(samples))
+    parts = (_values(mapper, chain, source, pool, samples) for source, pool in pools.items())
+    x = np.nan_to_num(np.vstack([*parts], dtype=np.float32), copy=False)
     y = _values(mapper, chain, name, np.arange(block.size), samples)
-    measured = np.maximum(1 - np.isnan(y).mean(axis=1), 1e-9)
-    parts = np.split(x, np.cumsum([len(pool) for pool in pools.values()]))
-    everything = {each: np.arange(own.size) for each, own in cohort.blocks.items()}
-    weights = {each: chain.weights(each, "refitted", everything) for each in chain.selected}
-    network = network_means(
-        weights, dict(zip(pools, zip(pools.values(), parts, strict=False), strict=True)), name
-    )
+    network = _network(mapper, chain, pools, x, name)
     (inputs, x_lengths), (outputs, y_lengths), (guesses, lengths) = (
         _unit(adjustment, each) for each in (x, y, network)
     )
-    prior = _Prior(mapper, pools, name)
-    odds, edges = _network_odds(chain, prior, adjustment.freedom)
+    prior, freedom = _Prior(mapper, pools, name), adjustment.freedom
+    odds, edges = _network_odds(chain, prior, freedom)
     guess = Guess(guesses, odds * np.isfinite(lengths))
-    fitted = fit_outputs(
-        inputs, outputs, guess, np.concatenate(dense), adjustment.freedom, prior, mapper.runtime
-    )
+    fitted = fit_outputs(inputs, outputs, guess, dense, freedom, prior, mapper.runtime)
+
     # A gap stood as the mean, which shrank each effect by the share that is missing.
+    measured = np.maximum(1 - np.isnan(y).mean(axis=1), 1e-9)
     gains = np.where(np.isfinite(y_lengths), y_lengths, 0) / measured
-    trust = fitted.trust / lengths * gains
+    trust, loadings = fitted.trust / lengths * gains, fitted.loadings * gains
     sparse = sp.csr_array(fitted.sparse / x_lengths[:, None] * gains)
-    basis, loadings = fitted.basis / x_lengths[:, None], fitted.loadings * gains
+    basis = (fitted.basis / x_lengths[:, None]).astype(np.float32)
     scores = basis.T @ x
-    coefficients = regress(
-        y - trust[:, None] * network - sparse.T @ x - loadings.T @ scores, adjustment.design
-    )[0]
+    y -= trust[:, None] * network + sparse.T @ x + loadings.T @ scores
     left = np.maximum(1 - (1 - fitted.variances) / measured, fitted.variances / 4)
-    variances = left * gains**2 * measured / adjustment.freedom * len(samples) / adjustment.freedom
-    # The network's own weights were fitted to these samples too.
-    variances *= 1 + 2 * edges * np.clip(trust, 0, 1) / np.maximum(adjustment.freedom - edges, 1)
-    acting = np.concatenate(
-        [np.isin(pool, chain.with_edges(source)) for source, pool in pools.items()]
-    )
-    used = (np.diff(sparse.indptr) > 0) | basis.any(axis=1) | acting
-    places = np.split(used, np.cumsum([len(pool) for pool in pools.values()]))
-    own = adjustment.split(coefficients[1:])
-    slopes = [
-        own.get(term, np.zeros((each.shape[1], block.size))) for term, each in whole.blocks.items()
-    ]
+    # The slopes on the design, and the network's own weights, were fitted to these samples too.
+    variances = left * gains**2 * measured * len(samples) / freedom**2
+    variances *= 1 + 2 * edges * np.clip(trust, 0, 1) / np.maximum(freedom - edges, 1)
+
+    acting = [np.isin(pool, chain.with_edges(source)) for source, pool in pools.items()]
+    used = (np.diff(sparse.indptr) > 0) | basis.any(axis=1) | np.concatenate(acting)
     return Predictor(
-        {source: pool[kept] for (source, pool), kept in zip(pools.items(), places, strict=False)},
-        np.vstack([coefficients[0], *slopes]),
+        {source: pools[source][kept] for source, kept in _by_layer(used, pools).items()},
+        whole.widened(regress(y, adjustment.design)[0], adjustment),
         sparse[used],
-        basis[used].astype(np.float32),
+        basis[used],
         loadings.astype(np.float32),
         adjustment.residuals(scores).var(axis=1),
         np.where(variances > 0, variances, 1),
         trust,
     )
+
+
+def _pools(
+    mapper: Mapper, chain: Chain, given: tuple[str, ...], samples: int
+) -> tuple[dict[str, Ints], Floats]:
+    """Each layer's inputs, thinned but for those that were found; and each one's dense share."""
+    most = int(np.clip(_DENSE_CELLS // samples, _FEWEST_DENSE, _DENSE_INPUTS))
+    pools, dense = {}, []
+    for source in given:
+        thinned = spaced(mapper.cohort.blocks[source].size, most)
+        pools[source] = np.unique(np.r_[thinned, mapper.sources(source), chain.with_edges(source)])
+        dense.append(np.isin(pools[source], thinned) / len(thinned) / len(given))
+    return pools, np.concatenate(dense)
+
+
+def _by_layer(rows: Array, pools: Mapping[str, Ints]) -> dict[str, Array]:
+    ends = np.cumsum([len(pool) for pool in pools.values()])
+    return dict(zip(pools, np.split(rows, ends), strict=False))
+
+
+def _network(
+    mapper: Mapper, chain: Chain, pools: Mapping[str, Ints], x: Floats, name: str
+) -> Floats:
+    everything = {each: np.arange(block.size) for each, block in mapper.cohort.blocks.items()}
+    weights = {each: chain.weights(each, "refitted", everything) for each in chain.selected}
+    given = {source: (pools[source], own) for source, own in _by_layer(x, pools).items()}
+    return network_means(weights, given, name)
 
 
 def _values(mapper: Mapper, chain: Chain, name: str, variables: Ints, samples: Ints) -> Floats:
@@ -115,11 +123,12 @@ def _values(mapper: Mapper, chain: Chain, name: str, variables: Ints, samples: I
 
 def _unit(adjustment: Adjustment, values: Floats) -> tuple[Floats, Floats]:
     """Residuals of length 1, and the lengths that they had: infinite where nothing is left."""
-    rows = adjustment.residuals(values)
-    lengths = np.linalg.norm(rows, axis=1)
-    lengths[lengths < 1e-6] = np.inf
-    rows /= lengths[:, None]
-    return rows.astype(np.float32), lengths
+    rows, lengths = np.empty(values.shape, np.float32), np.empty(len(values))
+    for tile in tiles(values):
+        own = adjustment.residuals(values[tile])
+        lengths[tile] = np.where((sizes := np.linalg.norm(own, axis=1)) < 1e-6, np.inf, sizes)
+        rows[tile] = own / lengths[tile, None]
+    return rows, lengths
 
 
 @dataclass(frozen=True)

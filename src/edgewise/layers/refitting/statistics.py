@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import scipy.sparse as sp
 
 from edgewise.arrays import Floats, Ints
-from edgewise.layers.problem import Problem, Sparse
+from edgewise.layers.problem import Problem, Sparse, dense
 from edgewise.layers.scans.products import paired
 
 # Added to each variance, so that a variable that is an exact sum of others has a regression.
@@ -26,7 +27,7 @@ class Statistics:
     freedom: int
     observed: Floats
     gappy: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    covariance: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    covariance: Floats | Sparse = field(default_factory=lambda: np.empty((0, 0)))
 
     @classmethod
     def of(cls, problem: Problem, theta: Sparse) -> Self:
@@ -41,12 +42,21 @@ class Statistics:
         place[self.gappy] = np.arange(len(self.gappy))
         return place
 
+    @cached_property
+    def packed(self) -> tuple[Ints, Ints, Floats]:
+        """`covariance` as row starts, sorted columns and values. A full one lists no column."""
+        if isinstance(full := self.covariance, np.ndarray):
+            return len(full) * np.arange(len(full) + 1), np.empty(0, np.int64), full.ravel()
+        rows = sp.csr_array(self.covariance).sorted_indices()
+        return rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data
+
     def products(self, ones: Ints, others: Ints) -> Floats:
         """The covariance of each of these pairs of rows."""
         products = paired(self.rows, ones, self.rows, others)
         ones, others = self.place[ones], self.place[others]
         both = (ones >= 0) & (others >= 0)
-        products[both] += self.covariance[ones[both], others[both]]
+        if both.any():
+            products[both] += self.covariance[ones[both], others[both]]
         return products
 
     def root(self, rows: Ints) -> Floats:
@@ -54,7 +64,9 @@ class Statistics:
         root, places = self.rows[rows].astype(np.float64), self.place[rows]
         if len(gappy := np.flatnonzero(places >= 0)):
             extra = np.zeros((len(rows), len(gappy)))
-            extra[gappy] = np.linalg.cholesky(self.covariance[np.ix_(places[gappy], places[gappy])])
+            extra[gappy] = np.linalg.cholesky(
+                dense(self.covariance[np.ix_(places[gappy], places[gappy])])
+            )
             root = np.hstack([root, extra])
         if 0 < 2 * len(root) < root.shape[1]:
             root = np.asarray(np.linalg.qr(root.T, mode="r")).T

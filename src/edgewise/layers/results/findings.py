@@ -13,6 +13,7 @@ from edgewise.layers.pathways.directions import directions
 from edgewise.layers.pathways.factors import factor_tables
 from edgewise.layers.pathways.hotspots import hotspots
 from edgewise.layers.pathways.paths import loci_and_paths
+from edgewise.layers.pathways.profiles import profiles
 from edgewise.layers.results.edges import EDGE_COLUMNS, SET_COLUMNS, layer_edges, proxies
 from edgewise.layers.results.listing import Listing, stacked
 from edgewise.layers.study.cohort import Cohort
@@ -21,7 +22,7 @@ from edgewise.result import Result
 
 TABLES = (
     *("loci", "paths", "factors", "loadings", "factor_edges", "hotspots", "credible_sets"),
-    *("proxies", "oriented", "penalty_path", "convergence"),
+    *("associations", "proxies", "oriented", "penalty_path", "convergence"),
 )
 _ASSUMPTIONS = [
     "The order of the layers is yours: the data do not show that one layer acts on another.",
@@ -43,6 +44,7 @@ def describe(listing: Listing) -> Result:
         tables |= factor_tables(listing)
         if listing.linked:
             tables["hotspots"] = hotspots(listing)
+            tables["associations"] = profiles(listing)
             tables["credible_sets"] = stacked([each for own in sets for each in own], SET_COLUMNS)
             tables["proxies"] = _proxies(listing)
     if options.orient:
@@ -55,6 +57,7 @@ def describe(listing: Listing) -> Result:
     }
     details = {
         "layers": [_summary(cohort, chain, name) for name in cohort.blocks],
+        "covariates": list(dict.fromkeys(term.covariate for term in cohort.terms)),
         "assumptions": list(_ASSUMPTIONS),
     }
     notes = [*cohort.notes, *_cis(listing), *_duplicates(tables.get("proxies")), *_missing(chain)]
@@ -179,7 +182,7 @@ def _duplicates(table: pd.DataFrame | None) -> list[Note]:
         for source, proxy, r in same.to_numpy().tolist()
     ]
     message = f"Variants with the same calls are reported together, as proxies: {listed(pairs)}."
-    return [Note("duplicates", message, tuple(same["proxy"][:100]))]
+    return [Note("duplicates", message, tuple(same["proxy"][:10_000]))]
 
 
 def _missing(chain: Chain) -> list[Note]:

@@ -34,6 +34,8 @@ from edgewise.runtime.executor import Runtime
 
 # A run holds about this many copies of its largest arrays at once.
 _COPIES = 5
+# What Python, the libraries and the compiled kernels take.
+_LIBRARIES = 3e8
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ def prepare(
     samples, blocks = _blocks(layers, options)
     require_samples(blocks)
     _require_room_for_values(blocks, len(samples), runtime.memory)
+    active = active_samples(blocks, options.em)
+    _require_room_for_em(blocks, active, runtime.memory)
     notes = [note for layer in layers for note in layer.notes]
     terms: tuple[CovariateTerm, ...] = ()
     shared = Adjustment(len(samples))
@@ -103,7 +107,13 @@ def prepare(
     for name, block in blocks.items():
         if block.layer.genotypes:
             used = block.columns[used_samples(blocks, name)]
-            layer, found = common_variants(block.layer, used, options.min_maf, runtime)
+            layer, found = common_variants(
+                block.layer,
+                used,
+                block.columns[active[name] & block.present],
+                options.min_maf,
+                runtime,
+            )
             blocks[name] = replace(block, layer=layer)
             notes += found
     roots = [block for block in blocks.values() if block.layer.genotypes and not block.parents]
@@ -122,8 +132,6 @@ def prepare(
             blocks[name], found = standardised(blocks, name, counts[name], options, runtime)
             notes += found
     require_samples(blocks)
-    active = active_samples(blocks, options.em)
-    _require_room_for_em(blocks, active, runtime.memory)
     near = _neighbourhoods(blocks, options.cis_window)
     return Cohort(samples, blocks, active, near, terms, ancestry, notes)
 
@@ -154,6 +162,7 @@ def _without_empty_samples(layer: Layer) -> Layer:
 
 
 def _require_room(needed: float, memory: int, what: str, remedy: str) -> None:
+    needed += min(_LIBRARIES, memory / 2)
     if needed > memory:
         raise InputError(
             f"{what} needs about {needed / 1e9:.2g} GB of memory, and {memory / 1e9:.2g} GB are "
@@ -173,18 +182,12 @@ def _require_room_for_values(blocks: Mapping[str, Block], samples: int, memory: 
 def _require_room_for_em(
     blocks: Mapping[str, Block], active: Mapping[str, Bools], memory: int
 ) -> None:
-    """EM holds the covariance of all the variables that it fills in."""
-    hidden = [name for name, block in blocks.items() if (active[name] & ~block.present).any()]
+    """EM holds the covariance of all the variables of a layer that a sample lacks."""
     filled = sum(
-        block.size
-        if name in hidden
-        else np.isnan(block.layer.matrix.read(slice(None))).any(axis=1).sum()
-        for name, block in blocks.items()
-        if block.fitted
+        block.size for name, block in blocks.items() if (active[name] & ~block.present).any()
     )
-    remedy = "Use --no-em" if hidden else "Leave out the variables with most gaps"
     what = f"Inferring the missing values of {filled:,} variables"
-    _require_room(_COPIES * 8.0 * filled**2, memory, what, remedy)
+    _require_room(_COPIES * 8.0 * filled**2, memory, what, "Use --no-em")
 
 
 def _neighbourhoods(

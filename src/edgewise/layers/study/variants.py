@@ -17,17 +17,20 @@ from edgewise.runtime.jit import kernel
 FEWEST_CARRIERS = 3
 _SLICE_CELLS = 1 << 22
 _TILE_CELLS = 1 << 17
-_NAMES_IN_NOTE = 100
+_NAMES_IN_NOTE = 10_000
 
 
 def common_variants(
-    layer: Layer, columns: Ints, min_maf: float, runtime: Runtime
+    layer: Layer, columns: Ints, fitted: Ints, min_maf: float, runtime: Runtime
 ) -> tuple[Layer, list[Note]]:
-    """The layer without the variants that are constant or rare in these columns."""
+    """The layer without the variants that are constant or rare in these columns.
+
+    Missing calls are counted in all the `fitted` ones, which EM may add to.
+    """
     counted = np.zeros(len(layer.samples), np.int8)
-    counted[columns] = 1
+    counted[fitted], counted[columns] = 2, 1
     tallies = runtime.spread(partial(_tally, counted), layer.matrix, slices(layer.matrix))
-    counts = np.concatenate(tallies)
+    counts, missing = np.split(np.concatenate(tallies), [3], axis=1)
     called = counts.sum(axis=1)
     frequency = (counts[:, 1] + 2 * counts[:, 2]) / np.maximum(2 * called, 1)
     carriers = called - counts.max(axis=1)
@@ -45,7 +48,7 @@ def common_variants(
         ]
         if dropped.any()
     ]
-    if gaps := int((len(columns) - called[usable]).sum()):
+    if gaps := int(missing[usable].sum()):
         message = f"{layer.name}: {gaps:,} missing calls were filled with their variant's mean."
         notes.append(Note("missing calls", message))
     if not usable.all():
@@ -74,7 +77,7 @@ def _tally(counted: Array, matrix: Matrix, span: slice) -> Ints:
         calls = np.nan_to_num(np.rint(calls), nan=MISSING_CALL).astype(np.int8)
     calls = calls.view()
     calls.flags.writeable = False  # One compiled version serves writable and read-only arrays.
-    counts = np.empty((len(calls), 3), np.int32)
+    counts = np.empty((len(calls), 4), np.int32)
     _count_calls(calls, counted, counts)
     return counts
 
@@ -82,13 +85,14 @@ def _tally(counted: Array, matrix: Matrix, span: slice) -> Ints:
 @kernel
 def _count_calls(calls: Array, counted: Array, counts: Ints) -> None:
     for row in range(len(calls)):
-        none, one, two = np.int32(0), np.int32(0), np.int32(0)
+        none, one, two, gaps = np.int32(0), np.int32(0), np.int32(0), np.int32(0)
         for sample in range(calls.shape[1]):
-            call, used = calls[row, sample], counted[sample] != 0
+            call, used = calls[row, sample], counted[sample] == 1
+            gaps = np.int32(gaps + ((call < 0) & (counted[sample] != 0)))
             none = np.int32(none + ((call == 0) & used))
             one = np.int32(one + ((call == 1) & used))
             two = np.int32(two + ((call >= 2) & used))
-        counts[row, 0], counts[row, 1], counts[row, 2] = none, one, two
+        counts[row, 0], counts[row, 1], counts[row, 2], counts[row, 3] = none, one, two, gaps
 
 
 def filled_calls(calls: Array, dtype: type = np.float64) -> Floats:
