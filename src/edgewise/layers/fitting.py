@@ -87,6 +87,7 @@ def fit_chain(mapper: Mapper, options: LayersOptions, runtime: Runtime) -> Chain
                 for name, fit in shrunk.fits.items()
             }
             refitted, evidence = _refit(replace(shrunk, fits=proposed), courts, options, runtime)
+            shrunk = replace(shrunk, expected=refitted.expected)  # One is enough to hold.
             return Chain(panel, selected, shrunk, refitted, courts, evidence)
         evidence = {}
         for name in selected:

@@ -50,8 +50,10 @@ class Thresholds:
     route_steps: int = 3
     # An anchor moves its own gene by this t statistic, so that it is no weak instrument.
     anchor_t: float = 5.0
-    # From this one on, it counts as moving the gene downstream, or either gene given the other.
+    # From this one on, it counts as moving the gene downstream, and its own given that one.
     moved_t: float = 3.0
+    # Given its own gene, it may still move the other by this much, as noise in a mediator leaves.
+    explained_t: float = 4.0
     # The share of resamples in which a direction must win.
     direction_confidence: float = 0.9
 

@@ -12,18 +12,23 @@ from edgewise.checks import check_whole
 
 MODULE_SIZE = 10
 LINKAGE_BLOCK = 10
+SNP_SPACING = 5000
 
 
 @dataclass(frozen=True)
 class SimulatedStudy:
-    """A frame per layer, indexed by sample, and the true edges with `kind` and both layers."""
+    """A frame per layer, indexed by sample, and the true edges with `kind` and both layers.
+
+    `positions` places the SNPs and genes on one chromosome.
+    """
 
     layers: dict[str, pd.DataFrame]
     truth: pd.DataFrame
+    positions: pd.DataFrame
 
     def files(self) -> dict[str, pd.DataFrame]:
         layers = {f"{name}.csv": frame.reset_index() for name, frame in self.layers.items()}
-        return layers | {"true_edges.csv": self.truth}
+        return layers | {"positions.csv": self.positions, "true_edges.csv": self.truth}
 
 
 def genetic_study(
@@ -57,7 +62,10 @@ def genetic_study(
         _edges(layers, "genes", drivers, "traits", driven),
         _edges(layers, "traits", paired, "traits", paired + 1),
     ]
-    return SimulatedStudy(layers, pd.concat(truth, ignore_index=True))
+    places = np.r_[np.arange(snps), (np.arange(genes) + 0.5) * snps / genes] * SNP_SPACING
+    names = [*layers["snps"], *layers["genes"]]
+    positions = pd.DataFrame({"name": names, "chr": 1, "pos": places.astype(int) + 1})
+    return SimulatedStudy(layers, pd.concat(truth, ignore_index=True), positions)
 
 
 def genotypes(samples: int, snps: int, rng: np.random.Generator) -> Array:

@@ -71,7 +71,8 @@ class Expected:
             np.ix_(part.members, np.flatnonzero(samples)),
             part.adjustment.on(samples),
         )
-        rows = adjustment.residuals(self.values[cells]) / np.sqrt(adjustment.samples)
+        rows = adjustment.residuals(self.values[cells])
+        rows /= np.sqrt(adjustment.samples)
         return Statistics(
             np.ascontiguousarray(rows, np.float32),
             np.arange(len(part.inputs)),
@@ -169,7 +170,8 @@ def _means(
             )
             samples = np.flatnonzero(used)
             members = np.nan_to_num(values[np.ix_(part.members, samples)], copy=False)
-            members -= _centres(panel, means, samples).T[part.members]
+            if means:
+                members -= _centres(panel, means, samples).T[part.members]
             own = regress(members, part.adjustment.design[samples])[0]
             outputs, inputs = np.split(own, [len(part.variables)], axis=1)
             means[name] = outputs + joint.factors[name].solve(fits[name].theta.T @ inputs.T).T

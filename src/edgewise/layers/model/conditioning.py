@@ -22,7 +22,7 @@ Covariance = Any
 
 # Gaps that the network hardly connects have a covariance below this.
 _NEGLIGIBLE = 1e-10
-_PENDING_CELLS = 1 << 18
+_PENDING_CELLS = _TILE_CELLS = 1 << 17
 _LOG_2PI = float(np.log(2 * np.pi))
 
 
@@ -65,19 +65,19 @@ class Joint:
         """For each pattern of gaps (NaN): its rows, the gaps' distribution, and the rows with each
         gap filled by its conditional mean."""
         gaps = np.isnan(values)
-        known = np.where(gaps, 0.0, values)
-        residuals = np.ascontiguousarray(self.residuals(known).T)
-        slopes = ((self.precision + self.theta) @ residuals).T
-        del residuals
         patterns: dict[bytes, list[int]] = {}
         for row, pattern in enumerate(np.packbits(gaps, axis=1)):
             patterns.setdefault(pattern.tobytes(), []).append(row)
-        for rows in map(np.array, patterns.values()):
-            posterior, filled = Posterior(self, np.flatnonzero(gaps[rows[0]])), known[rows]
-            filled[:, posterior.hidden] = -posterior.solve(
-                slopes[np.ix_(rows, posterior.hidden)].T
-            ).T
-            yield rows, posterior, filled
+        groups, coupling = [*map(np.array, patterns.values())], self.precision + self.theta
+        step = max(_TILE_CELLS // self.size, 1)
+        for batch in (groups[start : start + step] for start in range(0, len(groups), step)):
+            known = np.nan_to_num(values[np.concatenate(batch)], copy=False)
+            slopes, start = coupling @ np.ascontiguousarray(self.residuals(known).T), 0
+            for rows in batch:
+                own = slice(start, start := start + len(rows))
+                posterior, filled = Posterior(self, np.flatnonzero(gaps[rows[0]])), known[own]
+                filled[:, posterior.hidden] = -posterior.solve(slopes[posterior.hidden, own]).T
+                yield rows, posterior, filled
 
     def expectations(self, values: Floats) -> tuple[Floats, Ints, Covariance]:
         """The filled rows, the variables with a gap, and their covariance summed over the rows.

@@ -72,22 +72,19 @@ def _anchored(
         rows = np.array(
             [pairing.rows(variants), pairing.targets[heads[own]], pairing.targets[tails[own]]]
         )
-        head, tail, _, head_given, tail_given = _statistics(rows, np.ones((count, 1)), freedom)[
-            ..., 0
-        ]
+        head, tail, head_given, tail_given = _statistics(rows, np.ones((count, 1)), freedom)[..., 0]
         passes = (head > THRESHOLDS.anchor_t) & (np.minimum(tail, head_given) > THRESHOLDS.moved_t)
-        passes &= tail_given < THRESHOLDS.moved_t
-        _, tail, link, head_given, tail_given = _statistics(rows[:, passes], weights, freedom)
-        # The arrow must beat its reverse, a hidden common cause, and a variant that acts on both.
-        wins = tail_given < np.min([head_given, tail, link], axis=0)
+        passes &= tail_given < THRESHOLDS.explained_t
+        _, tail, head_given, tail_given = _statistics(rows[:, passes], weights, freedom)
+        # The arrow must beat its reverse, and a hidden common cause.
+        wins = tail_given < np.minimum(head_given, tail)
         shares[start + np.flatnonzero(passes)] = wins.mean(axis=1)
     passed = shares > 0
     return arrow[passed], listing.names(parent, anchor[passed]), shares[passed]
 
 
 def _statistics(rows: Floats, weights: Floats, freedom: int) -> Floats:
-    """|t| of the anchor with the head and with the tail; of those two given the anchor; and of the
-    anchor with each of them given the other."""
+    """|t| of the anchor with the head and with the tail, and with each given the other."""
     lengths = np.sqrt(np.maximum(rows**2 @ weights, 1e-300))
     head, tail, both = (
         np.clip((rows[a] * rows[b]) @ weights / (lengths[a] * lengths[b]), -0.999999, 0.999999)
@@ -95,7 +92,7 @@ def _statistics(rows: Floats, weights: Floats, freedom: int) -> Floats:
     )
     given = [
         (own - one * other) / np.sqrt((1 - one**2) * (1 - other**2))
-        for own, one, other in [(both, head, tail), (head, tail, both), (tail, head, both)]
+        for own, one, other in [(head, tail, both), (tail, head, both)]
     ]
     r = np.minimum(np.abs([head, tail, *given]), 0.999999)
     return np.asarray(r * np.sqrt((freedom - 2) / (1 - r**2)))

@@ -55,7 +55,9 @@ def fit_predictor(mapper: Mapper, chain: Chain, given: tuple[str, ...], name: st
     sparse = sp.csr_array(fitted.sparse / x_lengths[:, None] * gains)
     basis = (fitted.basis / x_lengths[:, None]).astype(np.float32)
     scores = basis.T @ x
-    y -= trust[:, None] * network + sparse.T @ x + loadings.T @ scores
+    del inputs, outputs, guess, guesses
+    y -= trust[:, None] * network
+    y -= sparse.T.astype(np.float32) @ x + loadings.T.astype(np.float32) @ scores
     left = np.maximum(1 - (1 - fitted.variances) / measured, fitted.variances / 4)
     # The slopes on the design, and the network's own weights, were fitted to these samples too.
     variances = left * gains**2 * measured * len(samples) / freedom**2
@@ -99,7 +101,7 @@ def _network(
     everything = {each: np.arange(block.size) for each, block in mapper.cohort.blocks.items()}
     weights = {each: chain.weights(each, "refitted", everything) for each in chain.selected}
     given = {source: (pools[source], own) for source, own in _by_layer(x, pools).items()}
-    return network_means(weights, given, name)
+    return network_means(weights, given, name).astype(np.float32)
 
 
 def _values(mapper: Mapper, chain: Chain, name: str, variables: Ints, samples: Ints) -> Floats:

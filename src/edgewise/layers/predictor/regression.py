@@ -23,7 +23,7 @@ from edgewise.layers.scans.leaders import Leaders
 from edgewise.layers.scans.products import Product
 from edgewise.runtime.executor import Runtime
 
-_SHARES = np.array([0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96, 0.99])
+_SHARES = np.array([0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96, 0.99], np.float32)
 _ROUNDS, _DEPTH = 3, 16
 _MOST_COMPONENTS, _MOST_RANK = 8, 128
 _OUTPUTS_PER_TASK, _TILE = 256, 480
@@ -80,7 +80,7 @@ def fit_outputs(
     used, count = np.flatnonzero(dense), len(outputs)
     roots = np.sqrt(dense[used, None], dtype=np.float32)
     spectrum = _Spectrum(inputs[used] * roots, freedom)
-    rotated = spectrum.rotate(np.vstack([inputs, guess.rows]))
+    rotated = np.vstack([spectrum.rotate(inputs), spectrum.rotate(guess.rows)])
     fit = partial(_fit_parts, rotated, len(inputs), spectrum, prior, runtime)
     sparse, small, variances = fit(outputs, count, guess.odds)
     sparse, trust = sparse[: len(inputs)], sparse[len(inputs) :].diagonal()
@@ -121,6 +121,7 @@ class _Spectrum:
         self.values, self.vectors, self.freedom = freedom * values[kept], vectors[:, kept], freedom
         self.rank = len(self.values)
         self.padded = np.r_[self.values, np.zeros(len(vectors) * (self.rank < freedom))]
+        self.padded = self.padded.astype(np.float32)
         self.variances = _SHARES[:, None] * self.padded + 1 - _SHARES[:, None]
         outside = (freedom - self.rank) * np.log1p(-_SHARES)
         self.log_dets = np.log(self.variances[:, : self.rank]).sum(axis=1) + outside
@@ -128,7 +129,9 @@ class _Spectrum:
     def noise(self, residuals: Floats, doubts: Floats) -> tuple[Floats, Floats]:
         """The small effects' part of each row, and a left-out sample's error variance."""
         posterior, precisions = self.shares(residuals, doubts), 1 / self.variances
-        small = residuals * (posterior @ (_SHARES[:, None] * self.padded * precisions))
+        small = residuals * (
+            posterior.astype(np.float32) @ (_SHARES[:, None] * self.padded * precisions)
+        )
         inside = precisions[:, : self.rank].sum(axis=1)
         typical = (inside + (self.freedom - self.rank) / (1 - _SHARES)) / self.freedom
         # The sparse weights' errors count twice: the fit gained by them, and a new sample loses.
@@ -142,7 +145,7 @@ class _Spectrum:
 
     def logs(self, residuals: Floats, doubts: Floats | float = 0.0) -> Floats:
         """Each output's log-likelihood at each share."""
-        squares = np.square(residuals) @ (1 / self.variances.T) + doubts
+        squares = (np.square(residuals) @ (1 / self.variances.T)).astype(np.float64) + doubts
         return np.asarray(-(self.freedom * np.log(squares + 1e-12) + self.log_dets) / 2)
 
     def shares(self, residuals: Floats, doubts: Floats) -> Floats:
@@ -182,7 +185,7 @@ def _fit_parts(
     left[guessed] = np.where((gains > -np.log(odds[guessed]))[:, None], less, own)
     for _ in range(_ROUNDS):
         share = (spectrum.shares(left, doubts[:, 0]) @ _SHARES)[:, None].astype(np.float32)
-        precisions = 1 / (share * spectrum.padded.astype(np.float32) + 1 - share)
+        precisions = 1 / (share * spectrum.padded + 1 - share)
         known, chances = keys, found[:, 1]
         new = _screen(inputs[:width], (residuals * precisions)[active], active, runtime)
         keys = np.union1d(known[(chances > 1e-4) | (known & 0xFFFFFFFF >= width)], new)

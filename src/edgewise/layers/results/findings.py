@@ -161,6 +161,8 @@ def _summary(cohort: Cohort, chain: Chain, name: str) -> dict[str, Any]:
         "factors": sum(scores.width for scores in block.scores if scores.kind == "factors"),
         "relatedness": related.share if (related := block.adjustment.relatedness) else None,
     }
+    if children := [each.active for each in chain.panel.parts.values() if name in each.parents]:
+        summary["samples_fitted"] = int((np.any(children, axis=0) & block.present).sum())
     if name in chain.selected:
         within, between = chain.selected[name].alphas.tolist()
         fits = chain.shrunk.fits[name], chain.refitted.fits[name]

@@ -107,13 +107,9 @@ def prepare(
     for name, block in blocks.items():
         if block.layer.genotypes:
             used = block.columns[used_samples(blocks, name)]
-            layer, found = common_variants(
-                block.layer,
-                used,
-                block.columns[active[name] & block.present],
-                options.min_maf,
-                runtime,
-            )
+            fits = [active[each] for each, own in blocks.items() if name in own.parents]
+            fitted = block.columns[np.any(fits or [active[name]], axis=0) & block.present]
+            layer, found = common_variants(block.layer, used, fitted, options.min_maf, runtime)
             blocks[name] = replace(block, layer=layer)
             notes += found
     roots = [block for block in blocks.values() if block.layer.genotypes and not block.parents]
