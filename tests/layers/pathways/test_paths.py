@@ -93,6 +93,16 @@ def test_samples_without_genotypes_still_serve_the_traits():
     assert between(chain, "genes", "traits").p_value.item() < 1e-20
 
 
+def test_traits_may_be_measured_on_other_samples_than_genotypes():
+    layers = study("mediated")
+    chain = ew.learn_layers(
+        layers | {"snps": layers["snps"][:250], "traits": layers["traits"][250:]}
+    )
+    assert pairs(chain) == {("s5", "g0"), ("g0", "t0")}
+    assert chain.effects("snps", "traits").total_effect.item() == pytest.approx(0.72, abs=0.2)
+    assert chain.predict({"snps": layers["snps"]}, "traits").t0.corr(layers["traits"].t0) > 0.3
+
+
 def test_a_total_effect_is_a_plain_regression_which_the_network_divides():
     layers = study("half")
     chain = ew.learn_layers(layers)

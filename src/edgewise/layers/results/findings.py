@@ -102,13 +102,17 @@ def _cis(listing: Listing) -> list[Note]:
     for (source, target), near in listing.cohort.near.items():
         family = listing.cohort.blocks[target].parents.index(source) + 1
         weights = listing.chain.courts[target].families[family].search.weights
+        window, nearest = map(_distance, (listing.cis_window(source, target) or 0, near.limits[0]))
         message = (
-            f"{target}: an edge from {source} counts as cis within "
-            f"{listing.cis_window(source, target):,.6g}. Near pairs need less evidence: those "
-            f"within {near.limits[0]:,.3g} weigh {weights[0]:,.0f} times as much as distant ones."
+            f"{target}: an edge from {source} counts as cis within {window}. Near pairs need less "
+            f"evidence: those within {nearest} weigh {weights[0]:,.0f} times as much as far ones."
         )
         notes.append(Note("cis", message))
     return notes
+
+
+def _distance(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def _path(chain: Chain, name: str) -> pd.DataFrame:

@@ -133,9 +133,16 @@ def prepare(
 
 
 def _blocks(layers: Sequence[Layer], options: LayersOptions) -> tuple[pd.Index, dict[str, Block]]:
-    first = bool(layers) and layers[0].genotypes
-    graph = layer_parents([layer.name for layer in layers], options.graph, genotypes_first=first)
+    names = [layer.name for layer in layers]
+    layer_parents(names, options.graph)  # Refuses an empty or wrong graph before anything else.
     samples, columns = align([layer.samples for layer in layers])
+    # Genotypes may act by routes that were not measured, which samples with all three can show.
+    direct = [
+        names[k]
+        for k in range(2, len(layers) if layers[0].genotypes else 0)
+        if np.sum(np.min([columns[0], columns[k - 1], columns[k]], axis=0) >= 0) >= FEWEST_SAMPLES
+    ]
+    graph = layer_parents(names, options.graph, direct)
     given = {layer.name: (layer, own) for layer, own in zip(layers, columns, strict=True)}
     fit_roots, blocks = options.fit_root or len(layers) == 1, {}
     for name, parents in graph.items():

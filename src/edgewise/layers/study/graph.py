@@ -1,7 +1,7 @@
 """The directed acyclic graph among the layers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
@@ -25,20 +25,19 @@ def parse_links(graph: str) -> list[tuple[str, str]]:
 
 
 def layer_parents(
-    names: Sequence[str], graph: str | None, *, genotypes_first: bool = False
+    names: Sequence[str], graph: str | None, also_from_first: Collection[str] = ()
 ) -> dict[str, tuple[str, ...]]:
     """Each layer's parents, with parents before children.
 
-    Without a graph, a chain as given. Genotypes may act by routes that were not measured, so a
-    first layer of them is then a parent of all the others.
+    Without a graph, a chain as given. The first layer is then a parent of those named too.
     """
     if not names:
         raise InputError("There is no layer to learn from.")
     if repeated := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(f"Each layer needs a name of its own, but {listed(repeated)} is repeated.")
     links = set(pairwise(names)) if graph is None else _resolved(graph, names)
-    if graph is None and genotypes_first:
-        links |= {(names[0], later) for later in names[1:]}
+    if graph is None:
+        links |= {(names[0], later) for later in also_from_first}
     parents = {child: tuple(name for name in names if (name, child) in links) for child in names}
     try:
         return {name: parents[name] for name in TopologicalSorter(parents).static_order()}
