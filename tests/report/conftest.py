@@ -3,9 +3,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
+import edgewise
 from edgewise.messages import Note
 from edgewise.result import Result
+from edgewise.simulate.studies import genetic_study
 
 HOSTILE = [
     "=1+1",
@@ -33,6 +36,38 @@ def build(edges, names=None, **fields):
     frame = pd.DataFrame(edges, columns=["source", "target", "kind", "weight"])
     names = names or sorted({*frame.source, *frame.target})
     return Result("causal", pd.DataFrame({"name": names}, dtype=object), frame, **fields)
+
+
+@pytest.fixture(scope="session")
+def bent():
+    """A risk that is high at both ends of BMI."""
+    rng = np.random.default_rng(0)
+    bmi, noise = rng.normal(27, 4, (2, 3000))
+    risk = np.where(rng.random(3000) < expit((bmi - 27) ** 2 / 16 - 2), "yes", "no")
+    table = pd.DataFrame({"bmi": bmi, "risk": risk, "noise": noise})
+    knowledge = edgewise.Knowledge(tiers=[["bmi"], ["*"]], forbidden=["noise -> risk"])
+    return edgewise.learn_causal(table, knowledge=knowledge, arrows="all")
+
+
+@pytest.fixture(scope="session")
+def study():
+    return genetic_study(samples=500, snps=200, genes=30, traits=3, seed=1).layers
+
+
+@pytest.fixture(scope="session")
+def fitted(study):
+    """The simulated study, with each gene among the SNPs that may act on it."""
+    places = {name: (k + 0.5) / 30 for k, name in enumerate(study["genes"])}
+    places |= {name: k / 200 for k, name in enumerate(study["snps"])}
+    share = np.array(list(places.values()))
+    positions = pd.DataFrame(
+        {
+            "id": list(places),
+            "chr": 1 + (4 * share).astype(int),
+            "pos": (4 * share % 1 * 1e8).round(),
+        }
+    )
+    return edgewise.learn_layers(study, positions=positions, orient=True).network.result
 
 
 @pytest.fixture
@@ -129,6 +164,7 @@ def layered():
             "effect": 3.5,
             "weight": 0.35,
         },
+        "proxies": {"source": ["rs1"], "proxy": "rs9001", "r": -0.95},
         "penalty_path": {
             "layer": "genes",
             "alpha_within": [0.5, 0.3, 0.1],

@@ -1,13 +1,15 @@
 import io
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.patches import Circle, PathPatch, Polygon
+from scipy.special import expit
 
-from benchmarks.report import causal_result
 from edgewise.messages import InputError
 from edgewise.report.figure import plot
+from tests.report.random_results import causal_result
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +66,21 @@ def test_a_dollar_sign_is_no_formula(hostile):
     with plt.rc_context({"svg.fonttype": "none"}):
         plot(hostile).savefig(saved, format="svg")
     assert ">$x^$<" in saved.getvalue()
+
+
+def test_a_curve_follows_the_true_risk(bent):
+    line = bent.plot(curve=("BMI", "risk")).axes[0].lines[0]
+    bmi, risk = line.get_data()
+    assert np.abs(risk - expit((bmi - 27) ** 2 / 16 - 2)).mean() < 0.06
+    assert line.axes.get_ylabel() == "Share with risk = yes"
+    with pytest.raises(InputError, match="the other way"):
+        bent.plot(curve=("risk", "bmi"))
+    with pytest.raises(InputError, match="Only bent effects"):
+        bent.plot(curve=("bmi", "noise"))
+
+
+def test_a_directed_gene_edge_has_its_arrow(layered):
+    assert len(patches(plot(layered, layer="genes"), Polygon)) == 1
 
 
 def test_a_graph_with_no_edge_shows_its_variables(result_of):

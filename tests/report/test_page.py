@@ -4,6 +4,9 @@ import re
 import pandas as pd
 import pytest
 
+from edgewise.api.network import Network
+from edgewise.cli.terminal import show_result
+from edgewise.messages import Note
 from edgewise.report.page import render
 from edgewise.report.provenance import provenance
 from edgewise.report.summary import summarise
@@ -17,7 +20,7 @@ def test_the_page_names_files_but_no_folders(causal):
     page = render(causal)
     assert "secret" not in page
     assert content(page)["run"]["settings"] == {"knowledge": "tiers.txt", "alpha": None}
-    assert content(page)["notes"] == ["site in study.csv has one value."]
+    assert content(page)["notes"][0]["message"] == "site in study.csv has one value."
 
 
 @pytest.mark.parametrize(
@@ -44,6 +47,19 @@ def test_only_tables_that_the_page_shows_go_into_it(layered):
     assert "patient-17" not in render(layered)
 
 
+def test_the_page_does_not_say_which_samples_are_twins(layered):
+    message = "1 pairs of samples are genetically the same: patient-17 and patient-18."
+    layered.notes.append(Note("duplicate samples", message))
+    assert "patient-17" not in render(layered)
+    assert "genetically the same" in render(layered)
+
+
+def test_tiny_p_values_keep_their_size(layered):
+    layered.edges["p_value"] = [1.234e-200, 5e-38, 0, 0.04, 1]
+    shown = content(render(layered))["edges"]["p_value"]
+    assert shown == pytest.approx(layered.edges["p_value"].tolist(), rel=1e-3, abs=0)
+
+
 def test_positions_keep_every_digit(layered):
     assert content(render(layered))["nodes"]["position"][1] == 5_123_456
 
@@ -65,9 +81,30 @@ def test_a_summary_gives_the_answer(causal, layered, every_kind):
         "  direct causes: age, bmi",
         "  direct effects: risk",
     ]
-    assert "rs1 → Lep → weight  +0.35" in summarise(layered)
+    assert "rs1 moves weight through Lep  +0.35" in summarise(layered)
     assert "traits: 1 variable, 150 samples, did not converge" in summarise(layered)
     assert "v5 o–o v6  +0.25" in summarise(every_kind)
+
+
+def test_a_summary_names_no_cause_that_is_reversed_or_seldom_found(causal):
+    causal.edges["confidence"] = [1.0, 0.3, 0.95, 0.4, 1.0, 0.9]
+    causal.edges["direction_confidence"] = [1.0, 0.3, 0.95, 0.4, 0.08, 0.5]
+    assert summarise(causal).splitlines()[2:] == [
+        "  direct causes: age",
+        "  direct effects: none found",
+        "  direction undecided: risk",
+        "  seldom found: bmi",
+    ]
+    del causal.details["targets"]
+    edges = [line.split("  ")[1] for line in summarise(causal).splitlines()[2:]]
+    assert edges == ["age → pressure", "exercise → bmi", "pressure — risk", "exercise — sport"]
+
+
+def test_the_command_prints_its_advice_after_any_number_of_notes(causal, capsys, tmp_path):
+    advice = Note("undecided", "If nothing here causes age, add: --tier age --tier '*'")
+    causal.notes = [Note("constant", f"Column {k} has one value.") for k in range(40)] + [advice]
+    show_result(Network(causal), tmp_path, quiet=False)
+    assert capsys.readouterr().err.endswith("--tier age --tier '*'\n")
 
 
 def test_a_summary_sends_no_control_code_to_the_terminal(result_of):

@@ -2,12 +2,14 @@ from itertools import combinations
 
 import networkx as nx
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from benchmarks.report import causal_result, layers_result
 from edgewise.report import views
 from edgewise.report.indexed import IndexedGraph
 from edgewise.report.layout.tiers import Tiers
-from edgewise.report.look import NODE_HEIGHT, label
+from edgewise.report.names import box_texts
+from tests.report.random_results import causal_result, layers_result
 
 
 def overview(result):
@@ -18,7 +20,7 @@ def overview(result):
 def assert_no_overlap(drawing):
     for (a, (xa, ya)), (b, (xb, yb)) in combinations(drawing.centres.items(), 2):
         apart = (drawing.widths[a] + drawing.widths[b]) / 2
-        assert abs(xa - xb) >= apart or abs(ya - yb) >= NODE_HEIGHT
+        assert abs(xa - xb) >= apart or abs(ya - yb) >= drawing.height
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -78,5 +80,18 @@ def test_a_large_module_is_drawn_by_its_own_edges():
     assert set(view.drawing.centres) <= set(members)
 
 
-def test_long_names_that_differ_at_the_end_keep_different_labels():
-    assert label("systolic_blood_pressure_at_visit_1") == "systolic_blood_pr…_visit_1"
+@pytest.mark.parametrize("kind", ["directed", "undirected"])
+def test_boxes_of_several_lines_do_not_overlap(kind):
+    result = causal_result(30, 45)
+    result.edges["kind"] = kind
+    result.nodes["label"] = "How often have you been bothered by feeling tired or by poor sleep"
+    drawing = overview(result)[1].drawing
+    assert drawing.height > 50
+    assert_no_overlap(drawing)
+
+
+@given(st.lists(st.text("ab", min_size=1, max_size=40), unique=True), st.integers(0, 30))
+def test_different_names_keep_different_labels_in_short_lines(middles, words):
+    texts = box_texts([f"{'so long ' * words}{middle}{' and on' * words}" for middle in middles])
+    assert len(set(texts)) == len(middles)
+    assert all(len(line) <= 29 for text in texts for line in text.splitlines())

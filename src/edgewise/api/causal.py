@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from edgewise.api.labels import add_labels, read_labels
 from edgewise.api.network import Network
 from edgewise.api.run import Run, RunOptions, call_text, is_path
 from edgewise.api.settings import split_settings
@@ -23,17 +24,20 @@ def learn_causal(
     knowledge: Knowledge | str | os.PathLike[str] | None = None,
     bootstrap: int = 0,
     threads: int | None = None,
+    *,
+    labels: Any = None,
     **settings: Any,
 ) -> Network:
     """Learn causes and effects from a table: a path, a pandas or Polars frame, or an array.
 
     With `target` (one name or several), only the graph around it is learned. `knowledge` is a
     Knowledge or the path of a Tetrad knowledge file. `bootstrap` resamples give each edge a
-    confidence. Every other flag of `edgewise causal` is a keyword too, such as depth=2,
-    hidden=True, categorical=["origin"], memory="4GB" or output="result"; see docs/python.md.
+    confidence. `labels` is a table or a mapping of wording to show beside the names. Every other
+    flag of `edgewise causal` is a keyword too, such as depth=2, hidden=True,
+    categorical=["origin"], memory="4GB" or output="result"; see docs/python.md.
     """
     given = {"target": target, "knowledge": knowledge, "bootstrap": bootstrap or None}
-    given |= {"preset": None if preset == "default" else preset}
+    given |= {"preset": None if preset == "default" else preset, "labels": labels}
     if isinstance(knowledge, str | os.PathLike):
         knowledge = Knowledge.read(knowledge)
     chosen = {"preset": preset, "knowledge": knowledge, "bootstrap": bootstrap, "threads": threads}
@@ -46,10 +50,16 @@ def learn_causal(
     with Run(running, _table_files(options)) as run:
         with run.runtime.stage("reading"):
             table = read_for(options, data, reading)
+            wording = table.labels | read_labels(labels, [*table.header, *table.names])
         stated = {"knowledge": knowledge.as_dict()} if knowledge else {}
-        inputs = {"data": data, "knowledge": knowledge.files if knowledge else None}
+        inputs = {
+            "data": data,
+            "knowledge": knowledge.files if knowledge else None,
+            "labels": labels,
+        }
         run.begin(call, inputs, vars(options) | stated | {"reading": asdict(reading)})
         result = learn(table, options, run.runtime)
+        add_labels(result, wording)
         run.finish(result)
     return Network(result, table=table)
 

@@ -1,14 +1,16 @@
 """learn_layers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from edgewise.api.chain_graph import ChainGraph
+from edgewise.api.labels import add_labels, read_labels
 from edgewise.api.network import Network
 from edgewise.api.run import Run, RunOptions, call_text, is_path
 from edgewise.api.settings import split_settings
+from edgewise.data.layer import Study
 from edgewise.data.layers import read_study
 from edgewise.data.options import ReadOptions
 from edgewise.layers.adjustment.kinship import read_kinship
@@ -29,13 +31,15 @@ def learn_layers(
     id_map: Any = None,
     positions: Any = None,
     kinship: Any = None,
+    labels: Any = None,
     **settings: Any,
 ) -> ChainGraph:
     """Fit a chain graph to layers given by name, as paths or frames, from first to last.
 
     Samples are matched by ID, through `id_map` where the files use different ones. `covariates`
     are adjusted for in every layer. `positions` gives the places of SNPs and genes. `kinship` is a
-    table of relationships. Every other flag of `edgewise layers` is a keyword too, such as
+    table of relationships, and `labels` a table or a mapping of wording to show beside the names.
+    Every other flag of `edgewise layers` is a keyword too, such as
     graph="a->b,a->c", bootstrap=100, memory="4GB" or output="result"; see docs/python.md.
     """
     if not isinstance(layers, Mapping) or not layers:
@@ -49,6 +53,7 @@ def learn_layers(
         "id_map": id_map,
         "positions": positions,
         "kinship": kinship,
+        "labels": labels,
     }
     given = others | settings
     call = call_text("learn_layers", f"{{{', '.join(named)}}}", given)
@@ -56,10 +61,28 @@ def learn_layers(
         with run.runtime.stage("reading"):
             study = read_study(layers, covariates, id_map, reading, positions)
             related = None if kinship is None else read_kinship(kinship, id_map)
+            wording = {name: text for own in study.layers for name, text in own.labels.items()}
+            wording |= read_labels(labels, _names(study))
         inputs = {f"layer {name}": source for name, source in layers.items()} | others
         run.begin(call, inputs, vars(options) | {"reading": asdict(reading)})
         model, result = learn(study.layers, study.covariates, options, run.runtime, related)
         result.notes = list(dict.fromkeys([*study.notes, *result.notes]))
+        result.details["left_out"] = _left_out(study)
+        add_labels(result, wording)
         chain = ChainGraph(model, Network(result))
         run.finish(result, chain.files)
     return chain
+
+
+def _names(study: Study) -> Iterator[str]:
+    for layer in study.layers:
+        yield from (*layer.variables.index, *layer.left_out, *layer.twins)
+
+
+def _left_out(study: Study) -> list[dict[str, str]]:
+    """The columns that were read, but are no variables of a layer."""
+    reasons = [pair for layer in study.layers for pair in layer.left_out.items()]
+    if study.covariates:
+        reasons += [(name, "a covariate") for name in study.covariates.table.names]
+        reasons += study.covariates.table.left_out.items()
+    return [{"name": name, "reason": reason} for name, reason in reasons]

@@ -81,7 +81,7 @@ class Network:
         return find_effect(self.result, table, cause, outcome, adjust=adjust, **asked)
 
     def plot(self, **options: Any) -> "Figure":
-        """A matplotlib figure. Options: `around`, `depth`, `layer`, `whole`, `legend` and `ax`."""
+        """A matplotlib figure. Options: around, depth, layer, whole, curve, legend and ax."""
         from edgewise.report.figure import plot
 
         return plot(self.result, **options)

@@ -16,6 +16,7 @@ def causal(
     target: Names = (),
     depth: int | None = None,
     knowledge: Path | None = None,
+    labels: Path | None = None,
     tier: Names = (),
     forbid: Names = (),
     require: Names = (),
@@ -47,6 +48,7 @@ def causal(
         target: Learn only the graph around this variable. It can be repeated.
         depth: How many steps from a target the graph reaches (3).
         knowledge: A file of tiers and of forbidden and required edges, in Tetrad's format.
+        labels: A table of wording to show beside the names, such as a codebook.
         tier: Names with commas between them, earliest tier first; "*" is all the others.
         forbid: An edge that cannot be there, as in "smoker->age" or "*->age".
         require: An edge that must be there, as in "age->smoker".
@@ -76,6 +78,7 @@ def causal(
         target=target,
         depth=depth,
         knowledge=known if knowledge or tier or forbid or require else None,
+        labels=labels,
         intervention=intervention,
         cluster=cluster,
         sample_weights=sample_weights,

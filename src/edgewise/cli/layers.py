@@ -16,6 +16,7 @@ def layers(
     graph: str | None = None,
     covariates: Path | None = None,
     positions: tuple[Path, ...] = (),
+    labels: Path | None = None,
     fdr: float | None = None,
     factors: Names = (),
     kinship: Path | None = None,
@@ -48,6 +49,7 @@ def layers(
         graph: Links among the layers, as in "a->b,a->c" (a chain, with genotypes before all).
         covariates: A table of sex, batch and the like, adjusted for in every layer.
         positions: A table of SNPs' or genes' chromosomes and positions. It can be repeated.
+        labels: A table of wording to show beside the names, such as gene symbols.
         fdr: The share of the reported edges of each kind that may be false (0.05).
         factors: Hidden factors to adjust for: N, or LAYER=N for each (those that are found).
         kinship: A square table of relationships, or a list of pairs (from the genotypes).
@@ -75,6 +77,7 @@ def layers(
         graph=graph,
         covariates=covariates,
         positions=positions,
+        labels=labels,
         fdr=fdr,
         factors=_factors(factors),
         kinship=kinship,

@@ -36,9 +36,13 @@ def command_line() -> str:
 def show_result(network: "Network", folder: Path, *, quiet: bool) -> None:
     if quiet:
         return
-    notes = network.notes
+    # The advice comes last, so that no number of notes can hide it.
+    advice = [note for note in network.notes if note.kind == "undecided"]
+    notes = [note for note in network.notes if note not in advice]
     for note in notes[:MOST_NOTES]:
         say(f"note: {note.message}", sys.stderr)
     if len(notes) > MOST_NOTES:
         say(f"note: {len(notes) - MOST_NOTES} more notes are in the report.", sys.stderr)
+    for note in advice:
+        say(f"note: {note.message}", sys.stderr)
     say(f"{network}\n\nReport: {folder / 'report.html'}")

@@ -9,12 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch
 
-from edgewise.messages import InputError, resolve_name
+from edgewise.messages import InputError, listed, resolve_name
 from edgewise.report import look, views
+from edgewise.report.claims import numbers, with_directions
+from edgewise.report.curves import curves_of
 from edgewise.report.indexed import IndexedGraph
 from edgewise.report.kinds import KINDS
+from edgewise.report.names import wrapped
 from edgewise.report.strokes import Stroke, StrokeKey, draw_stroke
-from edgewise.report.summary import numbers
 from edgewise.result import Result
 
 MOST_EDGES = 1000
@@ -31,10 +33,19 @@ def plot(
     depth: int = 1,
     layer: str | None = None,
     whole: bool = False,
+    curve: tuple[str, str] | None = None,
     legend: bool = True,
     ax: Axes | None = None,
 ) -> Figure:
-    """The report's overview, or the part `around` some variables, one `layer`, or the `whole`."""
+    """The report's overview, or the part `around` some variables, one `layer`, or the `whole`.
+
+    With `curve=(cause, effect)`, it is that edge's fitted curve.
+    """
+    if curve is not None:
+        if around is not None or layer is not None or whole:
+            raise InputError("Give curve without around, layer and whole.")
+        return _plot_curve(result, curve, ax)
+    result = with_directions(result)
     graph = IndexedGraph(result)
     centres = [around] if isinstance(around, str) else list(around or ())
     marked = [graph.number[resolve_name(name, graph.names, "variable")] for name in centres]
@@ -47,6 +58,30 @@ def plot(
     _draw_nodes(ax, graph, view, marked or graph.targets, scale)
     if keys:
         _draw_legend(ax, keys, view, scale)
+    return ax.figure.figure
+
+
+def _plot_curve(result: Result, ends: tuple[str, str], ax: Axes | None) -> Figure:
+    if isinstance(ends, str) or len(ends) != 2:
+        raise InputError('curve takes two names, as in curve=("bmi", "risk").')
+    source, target = (resolve_name(name, result.nodes["name"], "variable") for name in ends)
+    curves = {(curve.source, curve.target): curve for curve in curves_of(result)}
+    if (target, source) in curves and (source, target) not in curves:
+        raise InputError(f"That curve was fitted the other way: give curve={(target, source)!r}.")
+    if (source, target) not in curves:
+        bent = listed(map(repr, curves)) or "none in this result"
+        raise InputError(
+            f"No curve was fitted from {source} to {target}. Only bent effects have one: {bent}."
+        )
+    curve = curves[source, target]
+    if ax is None:
+        ax = plt.figure(figsize=(4, 3), dpi=150, layout="constrained").add_subplot()
+    ax.plot(curve.x, curve.y, "o-" if curve.levels else "-", color=look.SIGN_COLOURS["positive"])
+    if curve.levels:
+        ax.set_xticks(curve.x, curve.levels, parse_math=False)
+    ax.set_xlabel(wrapped(curve.across), parse_math=False)
+    ax.set_ylabel(wrapped(curve.up), parse_math=False)
+    ax.spines[["top", "right"]].set_visible(False)
     return ax.figure.figure
 
 
@@ -135,11 +170,12 @@ def _draw_nodes(
 ) -> None:
     def write(x: float, y: float, text: str, colour: str, weight: str = "normal") -> None:
         # Names are text: a dollar sign in one must not start a formula.
-        label = ax.text(x, y, text, ha="center", va="center_baseline", parse_math=False)
+        middle = "center" if "\n" in text else "center_baseline"
+        label = ax.text(x, y, text, ha="center", va=middle, parse_math=False)
         label.set(color=colour, fontweight=weight, fontsize=_FONT_PIXELS * scale, usetex=False)
 
     for node, (x, y) in view.drawing.centres.items():
-        width, height = view.drawing.widths[node], look.NODE_HEIGHT
+        width, height = view.drawing.widths[node], view.drawing.height
         fill = look.NODE_FILL
         if graph.layer_names:
             fill = look.LAYER_FILLS[graph.layer[node] % len(look.LAYER_FILLS)]
@@ -147,14 +183,14 @@ def _draw_nodes(
             (x - width / 2, y - height / 2),
             width,
             height,
-            f"round,pad=0,rounding_size={height / 4}",
+            f"round,pad=0,rounding_size={look.NODE_HEIGHT / 4}",
             facecolor=look.INK if node in marked else fill,
             edgecolor=look.INK if node in marked else look.NODE_BORDER,
             linewidth=scale,
             zorder=2,
         )
         ax.add_artist(box)
-        write(x, y, look.label(graph.names[node]), "white" if node in marked else look.INK)
+        write(x, y, graph.texts[node], "white" if node in marked else look.INK)
     for text, (x, y) in view.drawing.captions:
         write(x, y, text, look.SIGN_COLOURS["unsigned"], "bold")
 

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from edgewise.arrays import Ints
+from edgewise.report.claims import strengths
 from edgewise.report.kinds import ONE_WAY
 from edgewise.report.look import DOUBTS
-from edgewise.report.summary import strengths
+from edgewise.report.names import box_texts, titles
 from edgewise.result import Result
 
 
@@ -18,6 +19,7 @@ class IndexedGraph:
     def __init__(self, result: Result) -> None:
         nodes, edges = result.nodes, result.edges
         self.names: list[str] = nodes["name"].tolist()
+        self.texts = box_texts(titles(nodes))
         self.number = {name: node for node, name in enumerate(self.names)}
         self.source = self._numbers(edges["source"].tolist())
         self.target = self._numbers(edges["target"].tolist())
@@ -35,6 +37,7 @@ class IndexedGraph:
         self.layer: Ints = np.zeros(len(nodes), np.intp)
         if layers:
             self.layer = pd.Index(self.layer_names).get_indexer(pd.Index(layers))
+        self.between = self.layer[self.source] != self.layer[self.target]
 
     def ends(self, edge: int) -> tuple[int, int]:
         return int(self.source[edge]), int(self.target[edge])

@@ -1,6 +1,6 @@
 """Colours and sizes, shared by the page and the matplotlib figure. Lengths are in pixels."""
 
-from unicodedata import east_asian_width
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -20,7 +20,7 @@ NODE_BORDER = "#a9b3c0"
 INK = "#1b2430"
 
 NODE_HEIGHT = 26
-LABEL_LENGTH = 26
+LINE_HEIGHT = 15
 THINNEST, THICKEST = 1.0, 3.6
 # An edge is dashed where the first of these columns that the result has falls below the bound.
 DOUBTS = {
@@ -39,23 +39,6 @@ def thicknesses(strengths: Floats) -> Floats:
     return THINNEST + (THICKEST - THINNEST) * np.minimum(strengths / full, 1)
 
 
-def label(name: str) -> str:
-    """The name on one line. A long one loses its middle, since names often differ at the end."""
-    text = "".join(char if char.isprintable() else " " for char in name)
-    if len(text) <= LABEL_LENGTH:
-        return text
-    tail = LABEL_LENGTH // 3
-    return f"{text[: LABEL_LENGTH - tail - 1]}…{text[-tail:]}"
-
-
-def node_width(name: str) -> float:
-    """Room for the label in a 13-pixel sans-serif font."""
-    return max(36.0, 18 + sum(map(_letter_width, label(name))))
-
-
-def _letter_width(char: str) -> float:
-    if char in "MWmw@%…" or east_asian_width(char) in "WF":
-        return 12.5
-    if char in "Iijlft.,:;'|!()[]/ ":
-        return 4.0
-    return 9.2 if char.isupper() else 7.3
+def box_height(texts: Iterable[str]) -> float:
+    """The boxes of one drawing are all as tall as its longest text needs."""
+    return NODE_HEIGHT + LINE_HEIGHT * max((text.count("\n") for text in texts), default=0)

@@ -8,44 +8,66 @@ import numpy as np
 import pandas as pd
 
 from edgewise.arrays import Array, Floats
+from edgewise.messages import Note
 from edgewise.report import look, views
+from edgewise.report.claims import (
+    CLAIMS,
+    claims_of,
+    lagged_sources,
+    numbers,
+    route_of,
+    with_directions,
+)
+from edgewise.report.columns import FRAMES
+from edgewise.report.columns.causal import MEMBERS
+from edgewise.report.curves import curves_of
 from edgewise.report.indexed import IndexedGraph
-from edgewise.report.kinds import HIDDEN_CAUSE, KINDS
+from edgewise.report.kinds import KINDS
+from edgewise.report.names import titles, wrapped
 from edgewise.report.provenance import Folders, provenance
-from edgewise.report.summary import headline, numbers
+from edgewise.report.summary import headline
 from edgewise.result import Result
 
 # Only what the page shows goes into it, so that nothing else can be sent on by accident.
-_TABLES = ("paths", "penalty_path", "convergence", "oriented")
-_DETAILS = ("targets", "members", "assumptions", "layers", "rim")
-_DRAWN_MODULES = 12
+_DETAILS = ("targets", "members", "assumptions", "layers", "rim", "advice", "design", "covariates")
 _DIGITS = 4
 
 
 def payload(result: Result, most_edges: int) -> str:
     """The result with its drawings. Past `most_edges`, the weakest edges are left out."""
+    total, summary = len(result.edges), headline(result)
+    result = with_directions(result)
     graph = IndexedGraph(result)
-    total = len(result.edges)
-    summary = headline(result)
     if total > most_edges:
         edges = result.edges.iloc[np.sort(graph.strongest_first[:most_edges])]
         result = replace(result, edges=edges)
         graph = IndexedGraph(result)
     folders = Folders(result.run)
+    frames = {name: frame for name, frame in FRAMES[result.engine].items() if frame.on_page}
+    tables = {name: table for name, table in result.tables.items() if name in frames}
+    tables["left_out"] = pd.DataFrame(result.details.get("left_out", []))
+    paths = tables["paths"].to_dict("records") if "paths" in tables else []
+    edges = result.edges.assign(claim=claims_of(result))
     content = {
         "engine": result.engine,
         "headline": summary,
         "totalEdges": total,
         "nodes": _columns(result.nodes),
-        "edges": _columns(result.edges, skip=("source", "target", "source_layer", "target_layer"))
+        "boxTexts": _box_texts(result, graph),
+        "lagged": list(lagged_sources(edges).items()),
+        "edges": _columns(edges, skip=("source", "target", "source_layer", "target_layer"))
         | {"source": graph.source.tolist(), "target": graph.target.tolist()},
-        "tables": {n: _columns(result.tables[n]) for n in _TABLES if n in result.tables},
+        "tables": {name: _columns(table) for name, table in tables.items()},
+        "routes": [route_of(path, graph.number) for path in paths],
+        "curves": [asdict(curve) for curve in curves_of(result)],
         "details": {name: result.details[name] for name in _DETAILS if name in result.details},
-        "notes": [folders.from_sentence(note.message) for note in result.notes],
+        "notes": [vars(note) | {"message": _fit_to_send(note, folders)} for note in result.notes],
         "run": provenance(result.run),
         "layers": graph.layer_names,
+        "columns": {name: asdict(frame)["columns"] for name, frame in frames.items()},
         "kinds": {name: asdict(kind) for name, kind in KINDS.items()},
-        "hiddenCauseKinds": HIDDEN_CAUSE,
+        "claims": {name: asdict(claim) for name, claim in CLAIMS.items()},
+        "members": MEMBERS,
         "look": _look(graph),
         **_drawings(result, graph),
     }
@@ -58,8 +80,21 @@ def payload(result: Result, most_edges: int) -> str:
     return text.replace("<", "\\u003c")
 
 
+def _fit_to_send(note: Note, folders: Folders) -> str:
+    """Which samples are genetically the same is about those people, so it stays in run.json."""
+    if note.kind == "duplicate samples":
+        return f"{note.message.partition(':')[0]}. They count as relatives; run.json names them."
+    return folders.from_sentence(note.message)
+
+
 def _plain(value: object) -> object:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+
+
+def _box_texts(result: Result, graph: IndexedGraph) -> dict[int, str]:
+    """Those that are not simply the node's title."""
+    pairs = enumerate(zip(graph.texts, titles(result.nodes), strict=True))
+    return {node: text for node, (text, title) in pairs if text != title}
 
 
 def _look(graph: IndexedGraph) -> dict[str, Any]:
@@ -76,7 +111,7 @@ def _look(graph: IndexedGraph) -> dict[str, Any]:
         "border": look.NODE_BORDER,
         "ink": look.INK,
         "nodeHeight": look.NODE_HEIGHT,
-        "labelLength": look.LABEL_LENGTH,
+        "lineHeight": look.LINE_HEIGHT,
         "thinnest": look.THINNEST,
         "thickest": look.THICKEST,
         "doubt": doubt,
@@ -89,13 +124,10 @@ def _drawings(result: Result, graph: IndexedGraph) -> dict[str, Any]:
         for layer, name in enumerate(graph.layer_names):
             view = views.inside_layer(graph, layer)
             if view.edges:
-                shown.append((f"Within {look.label(name)}", view))
+                shown.append((f"Within {wrapped(name)}", view))
     modules = [
-        {
-            "members": members,
-            "view": _view(graph, views.of_module(graph, members)) if k < _DRAWN_MODULES else None,
-        }
-        for k, members in enumerate(views.modules(result))
+        {"members": members, **_view(graph, views.of_module(graph, members))}
+        for members in views.modules(result)
     ]
     return {
         "views": [{"title": title, **_view(graph, view)} for title, view in shown],
@@ -117,6 +149,7 @@ def _view(graph: IndexedGraph, view: views.View) -> dict[str, Any]:
             }
             for edge in view.edges
         ],
+        "height": drawing.height,
         "total": view.total,
         "captions": [{"text": t, "x": round(x), "y": round(y)} for t, (x, y) in drawing.captions],
     }
@@ -148,7 +181,7 @@ def _rounded(values: Floats) -> list[float | None]:
     """A few significant digits, but never fewer than the whole part and two decimals."""
     finite = np.isfinite(values)
     values = np.where(finite, values, 0.0)
-    magnitude = np.floor(np.log10(np.maximum(np.abs(values), 1e-18)))
+    magnitude = np.floor(np.log10(np.maximum(np.abs(values), 1e-300)))
     scale = 10.0 ** np.maximum(_DIGITS - 1 - magnitude, 2)
     cells = (np.round(values * scale) / scale).astype(object)
     cells[~finite] = None

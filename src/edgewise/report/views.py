@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from edgewise.arrays import Ints
+from edgewise.report.claims import route_of
 from edgewise.report.indexed import IndexedGraph
 from edgewise.report.layout.causal_order import by_causal_order
 from edgewise.report.layout.columns import by_layer
 from edgewise.report.layout.drawing import Drawing
 from edgewise.report.layout.stress import by_distance
-from edgewise.report.look import node_width
+from edgewise.report.look import box_height
+from edgewise.report.names import box_width
 from edgewise.report.summary import strongest_paths
 from edgewise.result import Result
 
@@ -42,7 +44,7 @@ def overview(result: Result, graph: IndexedGraph) -> View:
     edges = graph.strongest_first
     if len(graph.layer_names) > 1:
         paths = strongest_paths(result, COLUMN_NODES // 2)
-        names = [path[end] for path in paths for end in ("source", "mediator", "target")]
+        names = [name for path in paths for name in route_of(path, graph.number)]
         return _across_layers(graph, edges, [graph.number[n] for n in names if n in graph.number])
     joined = graph.nodes_of(edges)
     if len(joined) > WHOLE_NODES or len(edges) > WHOLE_EDGES:
@@ -70,12 +72,10 @@ def of_module(graph: IndexedGraph, members: list[int]) -> View:
     """A small module with what acts on it and what it acts on, or the core of a large one."""
     if len(members) > COLUMN_NODES:
         return _connected_part(graph, graph.edges_among(members), [])
-    member = np.zeros(len(graph.names), bool)
-    member[members] = True
-    edges = graph.strongest_first
-    source, target = member[graph.source[edges]], member[graph.target[edges]]
-    edges = edges[(source & target) | ((source | target) & graph.one_way[edges])]
-    if graph.one_way[edges].any():
+    edges, ends = np.unique(np.concatenate([*map(graph.edges_at, members)]), return_counts=True)
+    edges = edges[(ends == 2) | graph.between[edges]]
+    edges = edges[np.argsort(-graph.strength[edges], kind="stable")]
+    if graph.between[edges].any():
         return _across_layers(graph, edges, [])
     return _connected_part(graph, edges, [])
 
@@ -103,17 +103,18 @@ def modules(result: Result) -> list[list[int]]:
 
 
 def draw(graph: IndexedGraph, nodes: list[int], edges: Ints, total: int = 0) -> View:
-    """Lay the nodes out by layer if they span several, else by the arrows if there are any."""
-    widths = {node: node_width(graph.names[node]) for node in nodes}
+    """Lay the nodes out by layer if they span several, else by the arrows where those lead."""
+    widths = {node: box_width(graph.texts[node]) for node in nodes}
+    height = box_height(graph.texts[node] for node in nodes)
     links = {edge: graph.ends(edge) for edge in edges.tolist()}
     layer = {node: int(graph.layer[node]) for node in nodes}
     arrows = {edge for edge in links if graph.one_way[edge]}
     if len(set(layer.values())) > 1:
-        drawing = by_layer(widths, links, layer, graph.layer_names)
-    elif arrows:
-        drawing = by_causal_order(widths, links, arrows)
+        drawing = by_layer(widths, height, links, layer, graph.layer_names)
+    elif arrows and (not graph.layer_names or 2 * len(arrows) > len(links)):
+        drawing = by_causal_order(widths, height, links, arrows)
     else:
-        drawing = by_distance(widths, links)
+        drawing = by_distance(widths, height, links)
     return View(list(links), drawing, total or len(links))
 
 
@@ -162,8 +163,7 @@ def _across_layers(graph: IndexedGraph, edges: Ints, first: list[int]) -> View:
                 chosen.update(new)
                 filled.update(graph.layer[new].tolist())
 
-    is_between = graph.layer[graph.source[edges]] != graph.layer[graph.target[edges]]
-    between, within = edges[is_between], edges[~is_between]
+    between, within = edges[graph.between[edges]], edges[~graph.between[edges]]
     # Some of each column is kept for strong edges that lead to no later layer.
     for layer in reversed(range(len(graph.layer_names))):
         arriving = between[graph.layer[graph.target[between]] == layer]

@@ -14,6 +14,7 @@ from edgewise.causal.confidence.frequencies import Frequencies
 from edgewise.causal.describing.advice import advice
 from edgewise.causal.describing.assumptions import assumptions
 from edgewise.causal.describing.edges import curves_table, describe_edges, family_model
+from edgewise.causal.describing.left_out import left_out
 from edgewise.causal.describing.regressions import Description
 from edgewise.causal.describing.roles import roles_of
 from edgewise.causal.knowledge.rules import Rules
@@ -54,6 +55,8 @@ class Findings:
             tables=self._tables(best, described),
             details=self._details(targets),
         )
+        in_graph = set(result.nodes["name"])
+        result.details["left_out"] = left_out(self.table, in_graph, self.problem.options)
         if self.problem.options.weighs_arrows and not self.problem.options.knowledge:
             result.details["advice"], notes = advice(shown, self._names)
             result.notes += notes

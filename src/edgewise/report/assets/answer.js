@@ -1,54 +1,68 @@
-// What the page opens on: a target's causes and effects, the strongest paths, or the strongest edges.
-import { byId, fill, html, unfolding } from "./dom.js";
-import { whole } from "./format.js";
-import { edgeChain, evidenceBetween, evidenceLink, nameLink, pathRow } from "./links.js";
-import { allowsHidden, edges, result, strongestFirst, tableRows, targets } from "./result.js";
+// What the page opens on: a target's causes and effects, each trait's loci, or the surest edges.
+import { byClaim, isOneWay, surestFirst } from "./claims.js";
+import { button, byId, fill, html, unfolding } from "./dom.js";
+import { counted, percent, whole } from "./format.js";
+import { chain, edgeChain, evidenceLink, INDIRECT, nameLink, nodeLink, pathRow } from "./links.js";
+import { traitRows } from "./loci.js";
+import {
+  edges,
+  edgesAt,
+  laggedEdges,
+  nodeNamed,
+  otherEnd,
+  paths,
+  result,
+  strongestFirst,
+  targets,
+} from "./result.js";
+import { droppedLinks, hotspots, loci } from "./variables.js";
 
+const FIRST_SHOWN = 6;
+
+const hint = (...text) => html("span", { class: "hint" }, text);
 const finding = (title, ...body) =>
   html("div", { class: "card padded finding" }, html("h2", {}, title), body);
+const rows = (items, render) => unfolding("rows columns", items, render, FIRST_SHOWN);
 
 function numbersHint() {
   const size = edges.strength ? "strength, signed where it has a sign" : "weight";
-  const sureness = edges.confidence ? ", and the share of resamples that found it" : "";
-  return html(
-    "span",
-    { class: "hint" },
-    `With each link's ${size}${sureness}. Click a number for the evidence.`,
-  );
+  const direction = edges.direction_confidence ? " and with its direction" : "";
+  const sureness = edges.confidence ? `, and the share of resamples with it${direction}` : "";
+  return hint(`With each link's ${size}${sureness}. Click a number for the evidence.`);
 }
 
 function spokenList(items) {
   return items.map((item, k) => [k > 0 && (k === items.length - 1 ? " and " : ", "), item]);
 }
 
+/** `subject` is what the edges are seen from, and `node` its number. */
+function claimSentence(subject, node, { verb, members, doubt }) {
+  const mention = (edge) =>
+    html("span", { class: "mention" }, nodeLink(otherEnd(edge, node)), evidenceLink(edge, node));
+  const text = [subject, ` ${verb} `, spokenList(members.map(mention)), `${doubt}.`];
+  return html("p", { class: "sentence" }, text);
+}
+
 function targetFinding([name, roles]) {
-  const named = (role) =>
-    spokenList(
-      roles[role].map((other) =>
-        html("span", { class: "mention" }, nameLink(other), evidenceBetween(name, other)),
-      ),
-    );
-  const has = (role) => roles[role]?.length > 0;
-  const sentences = [
-    has("causes")
-      ? ["It is directly caused by ", named("causes"), "."]
-      : "No direct cause was identified.",
-    has("effects")
-      ? ["It acts directly on ", named("effects"), "."]
-      : "No direct effect was identified.",
-    has("confounded") && ["It shares a hidden cause with ", named("confounded"), "."],
-    has("undecided") && [
-      "It is linked to ",
-      named("undecided"),
-      allowsHidden
-        ? ", but the data do not rule out a hidden common cause."
-        : ", but the data do not settle which way.",
-    ],
-  ];
+  const node = nodeNamed.get(name);
+  const groups = byClaim(node, edgesAt[node] ?? []);
+  const earlier = laggedEdges(node);
+  const ofCopies = [...new Set(earlier.map((edge) => edges.source[edge]))].map((copy) => {
+    const own = earlier.filter((edge) => edges.source[edge] === copy);
+    return byClaim(copy, own).map((group) => claimSentence(nodeLink(copy), copy, group));
+  });
+  const has = (side) => groups.some((group) => group.side === side);
+  const lacking = [
+    !has("incoming") && "cause",
+    !has("outgoing") && !earlier.some(isOneWay) && "effect",
+  ].filter(Boolean);
   return finding(
     [nameLink(name), numbersHint()],
-    sentences.map((sentence) => sentence && html("p", { class: "sentence" }, sentence)),
-    has("blanket") &&
+    groups.map((group) => claimSentence("It", node, group)),
+    ofCopies,
+    lacking.length > 0 &&
+      html("p", { class: "sentence" }, `No direct ${lacking.join(" or ")} was identified.`),
+    roles.blanket?.length > 0 &&
       html(
         "p",
         { class: "hint" },
@@ -59,27 +73,77 @@ function targetFinding([name, roles]) {
   );
 }
 
-function mainFinding() {
-  if (targets.length) return targets.map(targetFinding);
-  const paths = tableRows("paths");
-  if (paths.length) {
-    const caution = html(
-      "span",
-      { class: "hint" },
-      `With each one's ${"weight" in paths[0] ? "standardised " : ""}effect. They are candidates: the order of the layers is assumed.`,
-    );
-    return finding(["Strongest paths", caution], unfolding("rows columns", paths, pathRow, 6));
-  }
-  if (!strongestFirst.length) {
-    return finding(
-      "No edges",
-      html("p", {}, "The data do not support a direct link between any two variables."),
-    );
+function edgesFinding() {
+  const isWeighed = edges.confidence || edges.p_value;
+  const ranked = isWeighed ? surestFirst(strongestFirst) : strongestFirst;
+  const found = ranked.filter((edge) => edges.claim[edge] !== "seldom");
+  if (!found.length) {
+    if (droppedLinks.length && !strongestFirst.length) return null;
+    const text = strongestFirst.length
+      ? "No link was found in as many as half of the resamples."
+      : "No direct link was found between any two variables.";
+    return finding(strongestFirst.length ? "No sure edges" : "No edges", html("p", {}, text));
   }
   const row = (edge) => [edgeChain(edge), evidenceLink(edge)];
+  const title = isWeighed ? "Surest links" : "Strongest links";
+  return finding([title, numbersHint()], rows(found, row));
+}
+
+function layersFinding() {
+  const caution = `The order of the layers is assumed. A step written ${INDIRECT} runs through other variables.`;
+  if (loci.length) {
+    return finding(
+      [
+        "Each trait's loci",
+        hint("With any variable that mediates them. ", paths.length > 0 && caution),
+      ],
+      unfolding("cards", ...traitRows(), FIRST_SHOWN),
+    );
+  }
+  return paths.length > 0 && finding(["Strongest paths", hint(caution)], rows(paths, pathRow));
+}
+
+function hotspotsFinding() {
+  const row = ({ source, chromosome, targets: count, layer }) => [
+    html("span", {}, nameLink(source), chromosome != null && hint(` chromosome ${chromosome}`)),
+    hint(`moves ${whole(count)} of ${layer}`),
+  ];
+  return (
+    hotspots.length > 0 &&
+    finding(["Hotspots", hint("Loci with many targets.")], rows(hotspots, row))
+  );
+}
+
+export const droppedRow = ({ source, target, votes }) => [
+  chain(source, "—", target),
+  hint(`${percent(votes)} of the votes`),
+];
+export const WHY_DROPPED =
+  "These are neighbours, but the published rule draws an edge only where one direction wins enough of the votes. The default preset keeps such links.";
+
+function droppedFinding() {
+  if (!droppedLinks.length) return null;
   return finding(
-    ["Strongest links", numbersHint()],
-    unfolding("rows columns", strongestFirst.slice(0, 6), row, 6),
+    ["Links that the preset dropped", hint(WHY_DROPPED)],
+    rows(droppedLinks, droppedRow),
+  );
+}
+
+function adviceFinding() {
+  const { undecided, variables, first_tier, flags } = result.details.advice ?? {};
+  if (!undecided) return null;
+  const copy = button("link", () => navigator.clipboard.writeText(flags), "Copy");
+  return html(
+    "div",
+    { id: "advice", class: "card padded finding advice" },
+    html("b", {}, `The data leave the direction of ${counted(undecided, "edge")} undecided. `),
+    [
+      "It would help most to place ",
+      spokenList(variables.map(nameLink)),
+      " in time, with --tier. ",
+    ],
+    flags && ["If nothing here causes ", spokenList(first_tier.map(nameLink)), ", add "],
+    flags && [html("code", {}, flags), " ", navigator.clipboard && window.top === window && copy],
   );
 }
 
@@ -92,10 +156,15 @@ export function showAnswer() {
     unsettled.map(({ name }) =>
       warning(`The fit of ${name} did not converge, so its edges may change.`),
     ),
+    result.notes.filter(({ kind }) => kind === "cycle").map(({ message }) => warning(message)),
     result.totalEdges > strongestFirst.length &&
       warning(
         `This page holds the strongest ${whole(strongestFirst.length)} edges. All are in edges.csv.`,
       ),
-    mainFinding(),
+    targets.length
+      ? targets.map(targetFinding)
+      : layersFinding() || [hotspotsFinding(), edgesFinding()],
+    droppedFinding(),
+    adviceFinding(),
   );
 }

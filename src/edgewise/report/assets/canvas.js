@@ -1,23 +1,41 @@
 // The graph on the screen, drawn by Cytoscape.js.
 import { byId } from "./dom.js";
-import { DASHES, edgeLook, FONT, FONT_SIZE, labelOf, look, nodeLook, textWidth } from "./look.js";
-import { edges, kindOf, nodes } from "./result.js";
+import {
+  boxText,
+  DASHES,
+  edgeLook,
+  FONT,
+  FONT_SIZE,
+  fontSizeIn,
+  INDIRECT_LOOK,
+  look,
+  nodeLook,
+  textWidth,
+} from "./look.js";
+import { kindOf, nodes, result } from "./result.js";
 import { passes, state } from "./state.js";
+import { titleOf } from "./variables.js";
 
 const ARROW_SHAPES = { tail: "none", arrow: "triangle", circle: "circle" };
 const LARGEST_FIT = 1.25;
+// On a narrow screen, a view opens no smaller than this, at which labels have 10 pixels.
+const LEAST_LEGIBLE = 0.8;
 
 const stylesheet = Object.entries({
   node: {
     label: "data(label)",
     width: "data(width)",
-    height: look.nodeHeight,
+    height: "data(height)",
+    "text-wrap": "wrap",
+    "text-max-width": 2000,
+    "line-height": look.lineHeight / FONT_SIZE,
     "font-family": FONT,
     "font-size": FONT_SIZE,
     "text-valign": "center",
   },
   ".variable": {
     shape: "round-rectangle",
+    "font-size": "data(fontSize)",
     color: "data(ink)",
     "background-color": "data(fill)",
     "border-color": "data(border)",
@@ -88,11 +106,12 @@ function routed(from, to, route) {
   };
 }
 
-function edgeElement({ edge, route }, spots) {
-  const [from, to] = [spots.get(edges.source[edge]), spots.get(edges.target[edge])];
-  const { at_source, at_target } = kindOf(edge);
+/** A line without an edge is an indirect step of a path. */
+function edgeElement({ edge, ends, route }, spots) {
+  const [from, to] = ends.map((node) => spots.get(node));
+  const { at_source, at_target } = edge == null ? result.kinds.directed : kindOf(edge);
   const data = {
-    id: `e${edge}`,
+    id: edge == null ? `step${from.node}` : `e${edge}`,
     source: `n${from.node}`,
     target: `n${to.node}`,
     edge,
@@ -102,7 +121,11 @@ function edgeElement({ edge, route }, spots) {
     targetFill: at_target === "circle" ? "hollow" : "filled",
   };
   return {
-    data: { ...data, ...edgeLook(edge), ...routed(from, to, route) },
+    data: {
+      ...data,
+      ...(edge == null ? INDIRECT_LOOK : edgeLook(edge)),
+      ...routed(from, to, route),
+    },
   };
 }
 
@@ -116,30 +139,35 @@ export function drawView(view) {
           id: `n${node}`,
           node,
           width,
-          label: labelOf(node),
-          ...nodeLook(node, state.place.node),
+          height: view.height,
+          label: boxText(node),
+          fontSize: fontSizeIn(node, width),
+          ...nodeLook(node, view.dark),
         },
         position: { x, y },
         classes: "variable",
       })),
       ...view.captions.map(({ text, x, y }) => ({
-        data: { label: text, width: 1.1 * textWidth(text) },
+        data: { label: text, width: 1.1 * textWidth(text), height: look.nodeHeight },
         position: { x, y },
         classes: "caption",
       })),
       ...view.edges.map((each) => edgeElement(each, spots)),
     ]);
   });
-  fitView();
-  markEdges();
 }
 
-export function markEdges() {
+/** Hide what fails the filter, and with `linkedOnly` the boxes that then have no line. */
+export function markEdges(linkedOnly) {
   cy.batch(() => {
     for (const line of cy.edges()) {
       const edge = line.data("edge");
-      line.toggleClass("chosen", edge === state.edge);
-      line.toggleClass("filtered", edge !== state.edge && !passes(edge));
+      line.toggleClass("chosen", edge != null && edge === state.edge);
+      line.toggleClass("filtered", edge != null && edge !== state.edge && !passes(edge));
+    }
+    for (const box of cy.nodes(".variable")) {
+      const isAlone = !box.connectedEdges().not(".filtered").length && !box.data("darkWords");
+      box.toggleClass("filtered", linkedOnly && isAlone);
     }
   });
 }
@@ -152,6 +180,14 @@ export function fitView() {
   const below = byId("graph").getBoundingClientRect().bottom - innerHeight;
   const above = cy.elements().renderedBoundingBox().y1 - 14;
   if (below > 0 && above > 0) cy.panBy({ x: 0, y: -Math.min(below / 2, above) });
+}
+
+/** Fit the view, or on a narrow screen show its heart at a size that can be read. */
+export function openView() {
+  fitView();
+  if (cy.width() >= 600 || cy.zoom() >= LEAST_LEGIBLE) return;
+  const dark = cy.nodes("[?darkWords]")[0];
+  cy.zoom(LEAST_LEGIBLE).center(dark ?? cy.nodes().max((box) => box.degree()).ele);
 }
 
 export function zoomBy(factor) {
@@ -177,8 +213,8 @@ export function spotlight(element) {
 cy.on("mouseover", ".variable, edge", ({ target }) => {
   byId("graph").style.cursor = "pointer";
   if (!target.isNode()) return;
-  byId("graph").title = nodes.name[target.data("node")];
-  if (state.place.view) spotlight(target);
+  byId("graph").title = titleOf(nodes.name[target.data("node")]);
+  if (state.place.name == null) spotlight(target);
 });
 cy.on("mouseout remove", () => {
   byId("graph").style.cursor = "";
@@ -186,10 +222,3 @@ cy.on("mouseout remove", () => {
 });
 cy.on("drag", ({ target }) => target.connectedEdges().addClass("dragged"));
 cy.on("mouseout", () => spotlight(null));
-
-// The wheel scrolls the page, as everywhere else. With Ctrl, or as a pinch, it zooms.
-byId("graph").parentElement.addEventListener(
-  "wheel",
-  (event) => event.ctrlKey || event.metaKey || event.stopPropagation(),
-  { capture: true, passive: true },
-);

@@ -45,5 +45,10 @@ export function chart(caption, across, up, marks, [width, height] = [320, 210]) 
 }
 
 export function dot(cx, cy, r, colour, title) {
-  return svg("circle", { cx, cy, r, fill: colour }, svg("title", {}, title));
+  return svg("circle", { cx, cy, r, fill: colour }, title && svg("title", {}, title));
+}
+
+export function polyline(points) {
+  const line = { fill: "none", stroke: look.signs.positive, "stroke-width": 1.6 };
+  return svg("polyline", { points: points.join(" "), ...line });
 }

@@ -1,5 +1,7 @@
 // Building elements. Text only ever goes in as text nodes, so no name can become markup.
 
+import { leftToRight } from "./format.js";
+
 export const byId = (id) => document.getElementById(id);
 
 function populate(element, attributes, children) {
@@ -14,7 +16,8 @@ function populate(element, attributes, children) {
 export function fill(element, ...children) {
   element.replaceChildren();
   for (const child of children.flat(Infinity)) {
-    if (child != null && child !== false) element.append(child);
+    if (child != null && child !== false)
+      element.append(typeof child === "string" ? leftToRight(child) : child);
   }
   return element;
 }
@@ -41,8 +44,8 @@ export function facts(pairs) {
 }
 
 /** A list that shows its first items, and more on request. */
-export function unfolding(className, items, render, first) {
-  const list = html("ul", { class: className });
+export function unfolding(className, items, render, first, [outer, inner] = ["ul", "li"]) {
+  const list = html(outer, { class: className });
   let shown = 0;
   const more = button("link more", () => {
     const next = shown;
@@ -50,7 +53,8 @@ export function unfolding(className, items, render, first) {
     list.children[next].querySelector("button")?.focus();
   });
   function extend(count) {
-    for (const item of items.slice(shown, shown + count)) list.append(html("li", {}, render(item)));
+    for (const item of items.slice(shown, shown + count))
+      list.append(html(inner, {}, render(item)));
     shown = list.children.length;
     more.textContent = `${(items.length - shown).toLocaleString("en")} more…`;
     more.hidden = shown === items.length;

@@ -1,135 +1,149 @@
-// Why an edge is there, and why it points as it does.
-import { facts, html } from "./dom.js";
-import { capitalised, decimal, percent, plainly, signed, spoken } from "./format.js";
-import { edgeChain, signedValue } from "./links.js";
-import {
-  edgeBetween,
-  edges,
-  isLayered,
-  kindOf,
-  nodeNamed,
-  nodes,
-  result,
-  tableRows,
-} from "./result.js";
+// Why an edge or a path is there, and why it points as it does.
+import { chart, dot, linearAxis, polyline } from "./chart.js";
+import { claimOf, leaning } from "./claims.js";
+import { columnOf, rowFacts } from "./columns.js";
+import { html } from "./dom.js";
+import { percent, shortened } from "./format.js";
+import { chain, edgeChain, evidenceLink, INDIRECT, pathChain } from "./links.js";
+import { look } from "./look.js";
+import { edgeNamed, edges, endsOf, nodes, result, rowOf, tableRows } from "./result.js";
+import { titleOf } from "./variables.js";
 
-const REASONS = {
-  anchor: "A variant moves both, and the second only through the first.",
-  collider: "Two causes meet here that are not linked themselves (a collider).",
-  propagation: "The other direction would make a cycle, or a collider that the data do not show.",
-  knowledge: "It follows from the knowledge given.",
-  intervention: "It follows from the rows in which a variable was set by the experimenter.",
-  "non-gaussian": "Only this direction leaves noise that is independent of the cause.",
-  votes: "The committee voted for it.",
-  time: "The cause comes earlier in time.",
-};
-
-/** The title and format of each edge column that the page knows, in the order shown. */
-export const EDGE_COLUMNS = {
-  weight: ["Weight", (value) => value != null && signedValue(value)],
-  strength: ["Strength", decimal],
-  confidence: ["Confidence", percent],
-  direction_confidence: ["Direction confidence", percent],
-  votes: ["Votes", percent],
-  direct_effect: ["Direct effect", signed],
-  total_effect: ["Total effect", signed],
-  shrunk_weight: ["Penalised weight", signed],
-  allele: ["Counted allele", plainly],
-  proxies: ["In linkage with", plainly],
-};
-
-const orientations = new Map();
-for (const row of tableRows("oriented").filter(({ kind }) => kind === "directed")) {
-  orientations.set(edgeBetween(nodeNamed.get(row.source), nodeNamed.get(row.target)), row);
-}
+const byEdge = (rows) => new Map(rows.map((row) => [edgeNamed(row.source, row.target), row]));
+const orientations = byEdge(tableRows("oriented").filter(({ kind }) => kind === "directed"));
+const curves = byEdge(result.curves);
+const aside = (...text) => html("p", { class: "hint" }, text);
 
 function inWords(edge, source, target) {
   const weight = edges.weight?.[edge];
-  const trend = weight > 0 ? "They rise together." : "One falls as the other rises.";
-  let claim = `${capitalised(kindOf(edge).meaning)}.`;
-  if (edges.kind[edge] === "directed") claim = `${source} acts directly on ${target}.`;
-  else if (isLayered) claim = "They stay linked when the other variables are held fixed.";
-  else if (edges.kind[edge] === "undirected") {
-    claim = "They are directly linked, but the data fit either direction.";
-  }
-  const ranked = [edges.source[edge], edges.target[edge]].filter(
-    (node) => weight && /\p{L}/u.test(nodes.levels?.[node] ?? ""),
-  );
-  const orders = ranked.map(
-    (node) => `From low to high, ${nodes.name[node]} is ${nodes.levels[node]}. `,
-  );
-  return [html("p", {}, claim, weight ? ` ${trend}` : ""), html("p", { class: "hint" }, orders)];
+  const { verbs, doubt } = claimOf(edge);
+  const trend = weight > 0 ? " They rise together." : " One falls as the other rises.";
+  const isOpen = ["undecided", "open"].includes(edges.claim[edge]) && leaning(edge) != null;
+  const ranked = endsOf(edge).filter((node) => weight && /\p{L}/u.test(nodes.levels?.[node] ?? ""));
+  return [
+    html("p", {}, `${source} ${verbs[0]} ${target}${doubt}.`, weight ? trend : ""),
+    isOpen &&
+      aside(`${source} → ${target} has the support of ${percent(leaning(edge))} of the resamples.`),
+    edges.kind[edge] === "two-way" && aside("Each direction won the vote at one of its ends."),
+    ranked.map((node) =>
+      aside(`From low to high, ${titleOf(nodes.name[node])} is ${nodes.levels[node]}.`),
+    ),
+  ];
 }
 
+function fittedCurve(edge) {
+  if (!curves.has(edge)) return null;
+  const { x: values, y: typical, levels, across: cause, up: effect } = curves.get(edge);
+  const across = linearAxis(shortened(cause, 40), values);
+  if (levels.length) {
+    const every = Math.ceil(levels.length / 7);
+    const ticks = levels.map((level, k) => [
+      values[k],
+      shortened(level, (42 * every) / levels.length),
+    ]);
+    across.ticks = ticks.filter((_, k) => k % every === 0);
+  }
+  const marks = (x, y) => {
+    const points = values.map((value, k) => [x(value), y(typical[k])]);
+    const dots = levels.map((level, k) => dot(...points[k], 3, look.signs.positive, level));
+    return [polyline(points), dots];
+  };
+  const caption = `${effect} at each value of ${cause}, averaged over its other causes.`;
+  const up = linearAxis(shortened(effect, 30), typical);
+  return [html("h3", {}, "Fitted curve"), chart(caption, across, up, marks, [290, 210])];
+}
+
+const voteColumns = Object.keys(edges).filter((key) => key.startsWith("vote_"));
+
 function votesOn(edge, source, target) {
-  const calls = {
+  const words = {
     forward: `${source} → ${target}`,
     backward: `${source} ← ${target}`,
     undecided: "an edge, either way",
     none: "no edge",
     abstain: "abstains",
   };
-  const columns = Object.keys(edges).filter((key) => key.startsWith("vote_") && edges[key][edge]);
-  const rows = columns.map((column) => {
-    const [member, call] = [column.slice("vote_".length), edges[column][edge]];
+  const calls = voteColumns.map((key) => [key.slice("vote_".length), edges[key][edge]]);
+  if (!calls.some(([, call]) => call)) return null;
+  const rows = calls.map(([member, call]) => {
+    const [name, method] = result.members[member] ?? [member];
     const weight = result.details.members?.[member];
     return html(
       "tr",
       { class: `vote-${call}` },
-      html("th", { scope: "row" }, member === "lingam" ? "LiNGAM" : member.toUpperCase()),
-      html("td", {}, calls[call] ?? call),
-      html(
-        "td",
-        { class: "number", title: "The member's weight" },
-        weight != null && `×${+weight.toFixed(2)}`,
-      ),
+      html("th", { scope: "row" }, name),
+      html("td", {}, words[call] ?? call, method && aside(method)),
+      html("td", { class: "number" }, weight != null && `×${+weight.toFixed(2)}`),
     );
   });
-  return (
-    rows.length > 0 && [
-      html("h3", {}, "Each member's vote"),
-      html("table", { class: "votes" }, rows),
-    ]
-  );
-}
-
-function direction(edge) {
-  const oriented = orientations.get(edge);
-  const reason = oriented?.reason ?? edges.reason?.[edge];
-  if (!oriented && !reason) return null;
+  const isUnbacked = calls.every(([, call]) => call === "none" || call === "abstain");
+  const why =
+    edges.reason?.[edge] === "knowledge"
+      ? "It is here because of the knowledge given, or because the whole graph fits better with it."
+      : "It is here because the whole graph fits the data better with it: members see only one neighbourhood at a time.";
   return [
-    html("h3", {}, oriented ? "Likely direction" : "Why this direction"),
-    html(
-      "p",
-      {},
-      oriented && `${oriented.source} → ${oriented.target}. `,
-      REASONS[reason] ?? reason,
+    html("h3", {}, "Each member's vote"),
+    isUnbacked && html("p", {}, `No member voted for this edge. ${why}`),
+    html("table", { class: "votes" }, rows),
+    aside(
+      "Each member is a method of its own. × is its weight: how much its vote counts for these data. ",
+      result.details.design?.reconciled &&
+        "The votes only start the search, which may overrule them.",
     ),
   ];
 }
 
+function direction(edge) {
+  if (orientations.has(edge)) {
+    const told = ["source", "target", "kind", "layer"];
+    return [
+      html("h3", {}, "Why this direction"),
+      rowFacts("oriented", orientations.get(edge), told),
+    ];
+  }
+  const reason = edges.reason?.[edge];
+  if (!reason) return null;
+  const holds = !["undecided", "seldom"].includes(edges.claim[edge]);
+  return [
+    html("h3", {}, holds ? "Why this direction" : "Why the best graph has an arrow"),
+    html("p", {}, columnOf("edges", "reason").values?.[reason] ?? reason),
+  ];
+}
+
 export function edgeEvidence(edge) {
-  const [source, target] = [nodes.name[edges.source[edge]], nodes.name[edges.target[edge]]];
-  const told = /^(source|target|kind|reason|vote_.*)$/;
-  const others = Object.keys(edges).filter((key) => !(key in EDGE_COLUMNS || told.test(key)));
+  const [source, target] = endsOf(edge).map((node) => titleOf(nodes.name[node]));
+  const told = ["source", "target", "kind", "claim", "reason", ...voteColumns];
+  if (!edges.few_carriers?.[edge]) told.push("few_carriers");
   return [
     html("h2", {}, edgeChain(edge)),
     inWords(edge, source, target),
-    facts([
-      ...Object.entries(EDGE_COLUMNS).map(([key, [title, show]]) => [
-        title,
-        show(edges[key]?.[edge]),
-      ]),
-      ...others.map((key) => [spoken(key), plainly(edges[key][edge])]),
-    ]),
-    edges.direct_effect?.[edge] != null &&
-      html(
-        "p",
-        { class: "hint" },
-        `Effects are the change in ${target} per unit of ${source}. `,
-        "The total effect includes what passes through other variables.",
-      ),
+    rowFacts("edges", rowOf(edges, edge), told),
+    fittedCurve(edge),
     direction(edge),
     votesOn(edge, source, target),
+  ];
+}
+
+export function pathEvidence(path) {
+  const { source, mediator, target, steps } = path;
+  const step = (to, k) => {
+    const edge = edgeNamed(steps[k], to);
+    if (edge != null) return html("li", {}, edgeChain(edge), evidenceLink(edge));
+    return html(
+      "li",
+      {},
+      chain(steps[k], INDIRECT, to),
+      html("span", { class: "hint" }, "indirect"),
+    );
+  };
+  const isIndirect = edgeNamed(source, mediator) == null || edgeNamed(mediator, target) == null;
+  return [
+    html("h2", {}, pathChain(path)),
+    html("p", {}, `${titleOf(source)} moves ${titleOf(target)} through ${titleOf(mediator)}.`),
+    isIndirect &&
+      aside(`${INDIRECT} is an indirect step: no edge, but a route through other variables.`),
+    rowFacts("paths", path, ["source", "mediator", "target", "route", "steps", "number", "module"]),
+    html("h3", {}, "Route"),
+    html("ul", { class: "rows" }, steps.slice(1).map(step)),
   ];
 }

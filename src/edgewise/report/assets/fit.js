@@ -1,51 +1,16 @@
 // How each layer was fitted: its penalties, the search for them, and convergence.
-import { chart, dot, linearAxis } from "./chart.js";
+import { chart, dot, linearAxis, polyline } from "./chart.js";
+import { columnOf, listing } from "./columns.js";
 import { addSection, html, svg } from "./dom.js";
-import { decimal, plainly } from "./format.js";
+import { chance, counted, decimal } from "./format.js";
 import { look } from "./look.js";
 import { result, tableRows } from "./result.js";
-
-const LAYER_COLUMNS = {
-  parents: "Acted on by",
-  variables: "Variables",
-  samples: "Samples",
-  alpha_within: "Penalty within",
-  alpha_between: "Penalty between",
-  subgradient: "Subgradient",
-  converged: "Converged",
-};
-
-function layerTable(layers) {
-  const titles = ["Layer", ...Object.values(LAYER_COLUMNS)];
-  const row = (layer) =>
-    html(
-      "tr",
-      {},
-      html("th", { scope: "row" }, layer.name),
-      Object.keys(LAYER_COLUMNS).map((key) => html("td", {}, plainly(layer[key]))),
-    );
-  const head = html(
-    "tr",
-    {},
-    titles.map((title) => html("th", { scope: "col" }, title)),
-  );
-  return html(
-    "div",
-    { class: "scrolls" },
-    html(
-      "table",
-      { class: "listing" },
-      html("thead", {}, head),
-      html("tbody", {}, layers.map(row)),
-    ),
-  );
-}
 
 function penaltyChart(layer, rows) {
   const varies = rows.some((row) => row.alpha_within !== rows[0].alpha_within);
   const column = varies ? "alpha_within" : "alpha_between";
   const across = linearAxis(
-    LAYER_COLUMNS[column],
+    columnOf("penalty_path", column).label,
     rows.map((row) => row[column]),
   );
   const up = linearAxis(
@@ -94,11 +59,7 @@ function convergenceChart(layer, rows) {
   );
   up.ticks = up.ticks.map(([power, text]) => [power, power ? `1e${text}` : "1"]);
   const marks = (x, y) => [
-    svg("polyline", {
-      points: points.map(([step, power]) => `${x(step)},${y(power)}`).join(" "),
-      fill: "none",
-      stroke: look.signs.positive,
-    }),
+    polyline(points.map(([step, power]) => [x(step), y(power)])),
     points.map(([step, power]) =>
       dot(x(step), y(power), 2.5, look.signs.positive, decimal(10 ** power)),
     ),
@@ -115,8 +76,23 @@ export function addFit() {
     const [tried, taken] = [path, steps].map((rows) => rows.filter((row) => row.layer === name));
     return [
       tried.length > 1 && penaltyChart(name, tried),
-      taken.length > 0 && convergenceChart(name, taken),
+      taken.length > 1 && convergenceChart(name, taken),
     ];
   });
-  addSection("fit", "Fit", layerTable(layers), html("div", { class: "charts" }, charts));
+  const inOneStep = steps
+    .filter(({ layer }) => steps.filter((row) => row.layer === layer).length === 1)
+    .map(({ layer, iteration, subgradient }) =>
+      html(
+        "p",
+        {},
+        `The fit of ${layer} reached a relative subgradient of ${chance(subgradient)} in ${counted(iteration, "iteration")}.`,
+      ),
+    );
+  addSection(
+    "fit",
+    "Fit",
+    listing("layers", layers),
+    inOneStep,
+    html("div", { class: "charts" }, charts),
+  );
 }

@@ -18,6 +18,25 @@ export function decimal(value) {
 
 export const signed = (value) => (value > 0 ? `+${decimal(value)}` : decimal(value));
 
+/** A p-value or a q-value. */
+export function chance(value) {
+  if (value === 0) return "< 1e−300";
+  return value < 1e-3 ? value.toExponential(1).replace("-", "−") : `${+value.toPrecision(2)}`;
+}
+
+/** Text as a search compares it. */
+export const folded = (text) =>
+  text.normalize("NFD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase();
+
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
+
+/** A name in Arabic or Hebrew must not turn the words around it. */
+export const isolated = (name) => (RIGHT_TO_LEFT.test(name) ? `\u2068${name}\u2069` : name);
+
+/** Between two such names, a browser would swap the ends of an arrow. */
+export const leftToRight = (text) =>
+  RIGHT_TO_LEFT.test(text) ? text.replace(/[→←]|->/g, "\u200e$&\u200e") : text;
+
 /** Any value of a column or a setting that the page has no special words for. */
 export function plainly(value) {
   if (value == null) return null;

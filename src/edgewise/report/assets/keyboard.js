@@ -4,6 +4,7 @@ import { byId } from "./dom.js";
 import { counted } from "./format.js";
 import { edgesAt, nodes } from "./result.js";
 import { goBack, goTo } from "./state.js";
+import { titleOf } from "./variables.js";
 
 const HEADINGS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -16,11 +17,11 @@ function nearestTowards(from, [dx, dy]) {
     const ahead = x * dx + y * dy;
     return ahead > 0 ? ahead + 2 * Math.abs(x * dy - y * dx) : Infinity;
   };
-  return cy.nodes(".variable").min(cost).ele ?? from;
+  return cy.nodes(".variable:visible").min(cost).ele ?? from;
 }
 
 function moveCursor(heading) {
-  const next = cursor() ? nearestTowards(cursor(), heading) : cy.nodes(".variable")[0];
+  const next = cursor() ? nearestTowards(cursor(), heading) : cy.nodes(".variable:visible")[0];
   if (!next) return;
   cy.nodes().removeClass("chosen");
   spotlight(next.addClass("chosen"));
@@ -28,11 +29,11 @@ function moveCursor(heading) {
   if (x < 0 || y < 0 || x > cy.width() || y > cy.height()) cy.center(next);
   const node = next.data("node");
   byId("status").textContent =
-    `${nodes.name[node]}: ${counted(edgesAt[node].length, "edge")}. Enter opens it.`;
+    `${titleOf(nodes.name[node])}: ${counted(edgesAt[node].length, "edge")}. Enter opens it.`;
 }
 
 const GRAPH_KEYS = {
-  Enter: () => cursor() && goTo({ node: cursor().data("node") }),
+  Enter: () => cursor() && goTo({ name: nodes.name[cursor().data("node")] }),
   "+": () => zoomBy(1.3),
   "-": () => zoomBy(1 / 1.3),
   0: fitView,

@@ -1,9 +1,14 @@
-// Names and edges anywhere on the page, as buttons that open them in the graph.
+// Names, edges and paths anywhere on the page, as buttons that open them in the graph.
 import { cy } from "./canvas.js";
+import { isOneWay, leaning, symbolOf } from "./claims.js";
 import { button, byId, html } from "./dom.js";
 import { decimal, percent, signed } from "./format.js";
-import { edgeBetween, edges, kindOf, nodeNamed, nodes, signOf, strength } from "./result.js";
+import { edgeNamed, edges, endsOf, nodes, signOf, strength } from "./result.js";
 import { goTo, selectEdge } from "./state.js";
+import { isKnown, labelOf, titleOf } from "./variables.js";
+
+// What a step of a path is written with when it is no edge.
+export const INDIRECT = "→…→";
 
 function bringIntoView(id) {
   byId("panel").focus({ preventScroll: true });
@@ -17,21 +22,41 @@ export function openPlace(place) {
 
 export function openEdge(edge) {
   if (cy.getElementById(`e${edge}`).length) selectEdge(edge);
-  else goTo({ node: edges.target[edge] }, edge);
+  else goTo({ name: nodes.name[edges.target[edge]] }, edge);
   bringIntoView("panel");
 }
 
-export const nodeLink = (node) => button("name", () => openPlace({ node }), nodes.name[node]);
+function keyed(key, control) {
+  control.dataset.key = key;
+  return control;
+}
 
-export const nameLink = (name) => (nodeNamed.has(name) ? nodeLink(nodeNamed.get(name)) : name);
+/** The label, and the name beside it. */
+export function nameText(name) {
+  const own = html("bdi", {}, name);
+  const label = labelOf(name);
+  return label ? [html("bdi", {}, label), " ", html("span", { class: "hint" }, own)] : own;
+}
+
+export function nameLink(name) {
+  if (!isKnown(name)) return html("bdi", {}, name);
+  const link = button("name", () => openPlace({ name }), nameText(name));
+  return keyed(`name ${name}`, link);
+}
+
+export const nodeLink = (node) => nameLink(nodes.name[node]);
 
 export const signedValue = (value) => html("span", { class: signOf(value) }, signed(value));
 
-export const edgeTitle = (edge) =>
-  `${nodes.name[edges.source[edge]]} ${kindOf(edge).symbol} ${nodes.name[edges.target[edge]]}`;
+export const edgeTitle = (edge, symbol = symbolOf(edge)) =>
+  endsOf(edge)
+    .map((node) => titleOf(nodes.name[node]))
+    .join(` ${symbol} `);
 
-/** The edge's weight and confidence in brief, which opens its evidence. */
-export function evidenceLink(edge) {
+/** The edge's weight and confidences in brief, which open its evidence. `seenFrom` is one end. */
+export function evidenceLink(edge, seenFrom = null) {
+  const role = edges.source[edge] === seenFrom ? "as effect" : "as cause";
+  const direction = seenFrom == null || isOneWay(edge) ? "direction" : role;
   const weight = edges.weight?.[edge];
   const confidence = edges.confidence?.[edge];
   const link = button(
@@ -39,14 +64,11 @@ export function evidenceLink(edge) {
     () => openEdge(edge),
     weight == null ? decimal(strength[edge]) : signedValue(weight),
     confidence != null && ` · ${percent(confidence)}`,
+    leaning(edge) != null && ` · ${direction} ${percent(leaning(edge))}`,
   );
-  link.title = `${weight == null ? "Strength" : "Weight"} of ${edgeTitle(edge)}: open its evidence`;
-  return link;
-}
-
-export function evidenceBetween(a, b) {
-  const edge = edgeBetween(nodeNamed.get(a), nodeNamed.get(b));
-  return edge != null && evidenceLink(edge);
+  const about = edgeTitle(edge, leaning(edge) == null ? symbolOf(edge) : "→");
+  link.title = `Open the evidence for ${about}`;
+  return keyed(`edge ${edge}`, link);
 }
 
 export function chain(...parts) {
@@ -57,13 +79,18 @@ export function chain(...parts) {
 }
 
 export const edgeChain = (edge) =>
-  chain(nodes.name[edges.source[edge]], kindOf(edge).symbol, nodes.name[edges.target[edge]]);
+  chain(nodes.name[edges.source[edge]], symbolOf(edge), nodes.name[edges.target[edge]]);
 
-export const pathRow = ({ source, mediator, target, effect, weight }) => [
-  chain(source, "→", mediator, "→", target),
-  html(
-    "span",
-    { title: `${signed(effect)} in ${target} per unit of ${source}` },
-    signedValue(weight ?? effect),
-  ),
-];
+export function pathChain({ source, mediator, target }) {
+  const step = (from, to) => (edgeNamed(from, to) == null ? INDIRECT : "→");
+  return chain(source, step(source, mediator), mediator, step(mediator, target), target);
+}
+
+export function pathLink({ number, effect, weight, share }) {
+  const size = share == null ? signedValue(weight ?? effect) : `${percent(share)} mediated`;
+  const link = button("evidence", () => openPlace({ path: number }), size);
+  link.title = "Open this path's route and evidence";
+  return keyed(`path ${number}`, link);
+}
+
+export const pathRow = (path) => [pathChain(path), pathLink(path)];

@@ -12,17 +12,31 @@ function decode(frame) {
 }
 
 export const nodes = { name: [], ...decode(result.nodes) };
-export const edges = { source: [], target: [], kind: [], ...decode(result.edges) };
+export const edges = { source: [], target: [], kind: [], claim: [], ...decode(result.edges) };
 export const isLayered = result.engine === "layers";
 export const nodeNamed = new Map(nodes.name.map((name, node) => [name, node]));
 export const targets = Object.entries(result.details.targets ?? {});
 
-/** The rows of a further table, as objects. */
+/** One row of some columns, as an object. */
+export const rowOf = (frame, row) =>
+  Object.fromEntries(Object.entries(frame).map(([key, cells]) => [key, cells[row]]));
+
+/** The rows of a further table. */
 export function tableRows(name) {
-  const columns = Object.entries(decode(result.tables[name] ?? {}));
-  return (columns[0]?.[1] ?? []).map((_, row) =>
-    Object.fromEntries(columns.map(([key, cells]) => [key, cells[row]])),
-  );
+  const frame = decode(result.tables[name] ?? {});
+  return (Object.values(frame)[0] ?? []).map((_, row) => rowOf(frame, row));
+}
+
+/** The items in lists, by a key or by several. */
+export function grouped(items, keysOf) {
+  const groups = new Map();
+  for (const item of items) {
+    for (const key of [keysOf(item)].flat()) {
+      if (groups.has(key)) groups.get(key).push(item);
+      else groups.set(key, [item]);
+    }
+  }
+  return groups;
 }
 
 export const strength = edges.source.map(
@@ -38,30 +52,29 @@ for (const edge of strongestFirst) {
 }
 
 export const kindOf = (edge) => result.kinds[edges.kind[edge]];
+export const endsOf = (edge) => [edges.source[edge], edges.target[edge]];
 export const otherEnd = (edge, node) => edges.source[edge] + edges.target[edge] - node;
 export const edgeBetween = (a, b) => edgesAt[a]?.find((edge) => otherEnd(edge, a) === b);
+export const edgeNamed = (a, b) => edgeBetween(nodeNamed.get(a), nodeNamed.get(b));
 
 export function signOf(value) {
   if (!value) return "unsigned";
   return value > 0 ? "positive" : "negative";
 }
 
-export const allowsHidden = edges.kind.some((kind) => result.hiddenCauseKinds.includes(kind));
-export const sideTitles = isLayered
-  ? { incoming: "Acted on by", lateral: "Linked within its layer", outgoing: "Acts on" }
-  : { incoming: "Direct causes", lateral: "Direction undecided", outgoing: "Direct effects" };
-if (allowsHidden) {
-  sideTitles.incoming = "Possible direct causes";
-  sideTitles.outgoing = "Possible direct effects";
-  sideTitles.lateral = "Undecided, or a hidden common cause";
+/** By the name of a lagged copy: the variable that it is an earlier value of, and the steps. */
+export const lagged = new Map(result.lagged);
+const copiesOf = grouped(lagged.keys(), (copy) => lagged.get(copy)[0]);
+
+/** The edges from a variable's earlier values to other variables. */
+export function laggedEdges(node) {
+  const copies = copiesOf.get(nodes.name[node]) ?? [];
+  const all = copies.flatMap((copy) => edgesAt[nodeNamed.get(copy)]);
+  return all.filter((edge) => edges.target[edge] !== node);
 }
 
-/** Some of a node's edges, split by the way they point. */
-export function bySide(node, own) {
-  const sides = { incoming: [], lateral: [], outgoing: [] };
-  for (const edge of own) {
-    if (kindOf(edge).at_source === kindOf(edge).at_target) sides.lateral.push(edge);
-    else sides[edges.target[edge] === node ? "incoming" : "outgoing"].push(edge);
-  }
-  return sides;
-}
+export const paths = tableRows("paths").map((path, k) => ({
+  ...path,
+  number: k,
+  steps: result.routes[k],
+}));

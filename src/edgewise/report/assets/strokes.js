@@ -43,6 +43,6 @@ export function edgeStroke(points, kind, style) {
 }
 
 export function nodeBox({ x, y }, width, height, { fill, border }) {
-  const box = { x: x - width / 2, y: y - height / 2, width, height, rx: height / 4 };
+  const box = { x: x - width / 2, y: y - height / 2, width, height, rx: Math.min(height / 4, 7) };
   return svg("rect", { ...box, fill, stroke: border });
 }

@@ -1,21 +1,15 @@
 // The edges as a table that sorts, filters and turns pages.
+
+import { listedColumns, meanings } from "./columns.js";
 import { addSection, button, fill, html } from "./dom.js";
-import { EDGE_COLUMNS } from "./evidence.js";
-import { whole } from "./format.js";
+import { folded, whole } from "./format.js";
 import { edgeTitle, nodeLink, openEdge } from "./links.js";
-import { edges, kindOf, nodes } from "./result.js";
-import { folded, foldedNames } from "./search.js";
+import { edges, endsOf, grouped, kindOf, nodes, result } from "./result.js";
 import { onChange, state } from "./state.js";
+import { fullName, leadsOf } from "./variables.js";
 
 const PAGE_LENGTH = 15;
-const NUMBER_COLUMNS = [
-  "weight",
-  "strength",
-  "confidence",
-  "votes",
-  "direct_effect",
-  "total_effect",
-];
+const declared = listedColumns("edges", (key) => edges[key]);
 
 let nameRanks;
 /** Names are collated once, since that is slow, and edges then sort by rank. */
@@ -34,13 +28,12 @@ function tableColumns() {
     key: (edge) => nameRank(column[edge]),
     cell: (edge) => nodeLink(column[edge]),
   });
-  const measured = NUMBER_COLUMNS.filter((name) => edges[name]).map((name) => ({
-    title: EDGE_COLUMNS[name][0],
-    key: (edge) => edges[name][edge],
-    cell: (edge) => EDGE_COLUMNS[name][1](edges[name][edge]),
-    isNumber: true,
+  const measured = declared.map(({ key, label, show, isNumber }) => ({
+    title: label,
+    key: (edge) => edges[key][edge],
+    cell: (edge) => show(edges[key][edge]),
+    isNumber,
   }));
-  const reason = (edge) => edges.reason[edge] || null;
   return [
     end("Source", edges.source),
     {
@@ -50,8 +43,39 @@ function tableColumns() {
     },
     end("Target", edges.target),
     ...measured,
-    ...(edges.reason ? [{ title: "Directed by", key: reason, cell: reason }] : []),
   ];
+}
+
+/** A choice among the groups that edges fall into, where there are several, and its test. */
+function facet(noun, groupsOf, change) {
+  const groups = [...grouped(edges.kind.keys(), groupsOf).keys()].sort();
+  const options = [`Any ${noun}`, ...groups].map((group) => html("option", {}, group));
+  const choice = html("select", { "aria-label": `Filter edges by ${noun}`, change }, options);
+  return {
+    control: groups.length > 1 && choice,
+    admits: (edge) =>
+      !choice.selectedIndex || groupsOf(edge).includes(groups[choice.selectedIndex - 1]),
+  };
+}
+
+function layersOf(edge) {
+  if (result.layers.length < 2) return [];
+  const [from, to] = endsOf(edge).map((node) => nodes.layer[node]);
+  return [from === to ? `within ${from}` : `${from} → ${to}`];
+}
+
+function kindsOf(edge) {
+  const isCis = edges.cis?.[edge];
+  return isCis == null ? [edges.kind[edge]] : [edges.kind[edge], isCis ? "cis" : "trans"];
+}
+
+let foldedTitles;
+/** For each node, whether the query is in its name or label, or is the name of a proxy of it. */
+function namedBy(query) {
+  foldedTitles ??= nodes.name.map((name) => folded(fullName(name)));
+  const proxies = [...leadsOf.keys()].filter((proxy) => folded(proxy) === query);
+  const leads = new Set(proxies.flatMap((proxy) => leadsOf.get(proxy).map(({ source }) => source)));
+  return foldedTitles.map((title, node) => title.includes(query) || leads.has(nodes.name[node]));
 }
 
 /** Empty cells go last, whichever way the column is sorted. */
@@ -77,10 +101,11 @@ export function addEdgeTable() {
   const range = html("span", { class: "hint", role: "status" });
   const filter = html("input", {
     type: "search",
-    placeholder: "Filter by name",
+    placeholder: leadsOf.size ? "Filter by name or proxy" : "Filter by name",
     "aria-label": "Filter edges by name",
     input: select,
   });
+  const facets = [facet("layer", layersOf, select), facet("kind", kindsOf, select)];
   const previous = button(null, () => turnTo(start - PAGE_LENGTH), "Previous");
   const next = button(null, () => turnTo(start + PAGE_LENGTH), "Next");
   const headers = columns.map((column) =>
@@ -108,8 +133,9 @@ export function addEdgeTable() {
 
   function select() {
     const query = folded(filter.value.trim());
-    const named = foldedNames.map((name) => name.includes(query));
-    rows = state.passing.filter((edge) => named[edges.source[edge]] || named[edges.target[edge]]);
+    const named = query && namedBy(query);
+    rows = state.passing.filter((edge) => facets.every(({ admits }) => admits(edge)));
+    if (named) rows = rows.filter((edge) => endsOf(edge).some((node) => named[node]));
     if (order) rows = sortedBy(rows, order.column, order.way);
     turnTo(0);
   }
@@ -126,12 +152,20 @@ export function addEdgeTable() {
   }
 
   onChange("filter", select);
-  select();
   const head = html("thead", {}, html("tr", {}, headers, html("td")));
   addSection(
     "edges",
     "Edges",
-    html("div", { class: "pager" }, filter, range, previous, next),
+    html(
+      "div",
+      { class: "pager" },
+      filter,
+      facets.map(({ control }) => control),
+      range,
+      previous,
+      next,
+    ),
     html("div", { class: "scrolls" }, html("table", { class: "listing" }, head, body)),
+    declared.length > 0 && meanings(declared),
   );
 }

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from edgewise.messages import InputError
+from edgewise.report.claims import numbers
 from edgewise.report.exports.parsed import ParsedGraph
 from edgewise.report.indexed import IndexedGraph
 from edgewise.report.spreadsheet import cell
-from edgewise.report.summary import numbers
 from edgewise.result import Result
 
 MOST_VARIABLES = 10_000

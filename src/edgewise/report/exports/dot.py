@@ -5,11 +5,11 @@ from itertools import product
 
 from edgewise.messages import InputError
 from edgewise.report import look
+from edgewise.report.claims import numbers, strengths
 from edgewise.report.exports.names import escaper, unescape
 from edgewise.report.exports.parsed import ParsedGraph
 from edgewise.report.exports.records import triples
 from edgewise.report.kinds import KINDS, Mark
-from edgewise.report.summary import numbers, strengths
 from edgewise.result import Result
 
 _SKIPPED = r"\s+|//[^\n]*|\#[^\n]*|/\*.*?\*/"

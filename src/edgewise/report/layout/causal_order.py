@@ -4,16 +4,19 @@ from itertools import pairwise
 
 from edgewise.report.layout.drawing import Drawing, Links, Point, by_parts
 from edgewise.report.layout.tiers import Tiers
-from edgewise.report.look import NODE_HEIGHT
 
 
-def by_causal_order(widths: dict[int, float], links: Links, arrows: set[int]) -> Drawing:
+def by_causal_order(
+    widths: dict[int, float], height: float, links: Links, arrows: set[int]
+) -> Drawing:
     """Every edge in `arrows` points the same way, unless it closes a cycle."""
 
     def lay_out(nodes: list[int], part: Links) -> Drawing:
         tiers = Tiers(_ranks(nodes, part, arrows), part)
         own = {node: widths[node] for node in nodes}
-        return min(_downwards(tiers, own, part), _rightwards(tiers, own, part), key=Drawing.extent)
+        return min(
+            (way(tiers, own, height, part) for way in (_downwards, _rightwards)), key=Drawing.extent
+        )
 
     return by_parts(list(widths), links, lay_out)
 
@@ -40,37 +43,41 @@ def _ranks(nodes: list[int], links: Links, arrows: set[int]) -> dict[int, int]:
 
 
 def _order(nodes: list[int], links: Links, arrows: set[int]) -> list[int]:
-    """A topological order that also exists for the cycles which votes can leave."""
-    waiting = dict.fromkeys(nodes, 0)
-    children: dict[int, list[int]] = {node: [] for node in nodes}
+    """A topological order that also exists for the cycles which votes can leave.
+
+    Where the arrows allow, an undecided edge runs in its likelier direction.
+    """
+    # Each node's arrows, and then its other edges, from nodes that are yet to be placed.
+    waiting = {node: [0, 0] for node in nodes}
+    children: dict[int, list[tuple[int, bool]]] = {node: [] for node in nodes}
     for edge, (a, b) in links.items():
-        if edge in arrows:
-            waiting[b] += 1
-            children[a].append(b)
+        waiting[b][edge not in arrows] += 1
+        children[a].append((b, edge not in arrows))
     order = []
     while waiting:
         order.append(min(waiting, key=lambda node: (waiting[node], len(children[node]))))
         del waiting[order[-1]]
-        for child in children[order[-1]]:
+        for child, is_open in children[order[-1]]:
             if child in waiting:
-                waiting[child] -= 1
+                waiting[child][is_open] -= 1
     return order
 
 
-def _downwards(tiers: Tiers, widths: dict[int, float], links: Links) -> Drawing:
-    sizes = [float(NODE_HEIGHT)] * len(tiers.rows)
+def _downwards(tiers: Tiers, widths: dict[int, float], height: float, links: Links) -> Drawing:
+    sizes = [height] * len(tiers.rows)
     centres, bends = _flowing(tiers, links, widths, sizes, least_gap=38)
-    return Drawing(centres, widths, bends, dict.fromkeys(widths, "down"))
+    return Drawing(centres, widths, bends, dict.fromkeys(widths, "down"), height=height)
 
 
-def _rightwards(tiers: Tiers, widths: dict[int, float], links: Links) -> Drawing:
+def _rightwards(tiers: Tiers, widths: dict[int, float], height: float, links: Links) -> Drawing:
     sizes = [max((widths.get(item, 0) for item in row), default=0) for row in tiers.rows]
-    centres, bends = _flowing(tiers, links, dict.fromkeys(widths, NODE_HEIGHT), sizes, least_gap=56)
+    centres, bends = _flowing(tiers, links, dict.fromkeys(widths, height), sizes, least_gap=56)
     return Drawing(
         {node: (y, x) for node, (x, y) in centres.items()},
         widths,
         {edge: [(y, x) for x, y in points] for edge, points in bends.items()},
         dict.fromkeys(widths, "right"),
+        height=height,
     )
 
 

@@ -2,22 +2,23 @@
 
 from edgewise.report.layout.drawing import Drawing, Links
 from edgewise.report.layout.tiers import Tiers
-from edgewise.report.look import NODE_HEIGHT, label
+from edgewise.report.look import NODE_HEIGHT
+from edgewise.report.names import wrapped
 
 _GAP = 260.0
 
 
 def by_layer(
-    widths: dict[int, float], links: Links, layer: dict[int, int], titles: list[str]
+    widths: dict[int, float], height: float, links: Links, layer: dict[int, int], titles: list[str]
 ) -> Drawing:
     """`layer` gives each node's index into `titles`."""
     shown = sorted(set(layer.values()))
     tiers = Tiers({node: shown.index(layer[node]) for node in widths}, links)
-    y = tiers.place(dict.fromkeys(widths, NODE_HEIGHT + 6))
+    y = tiers.place(dict.fromkeys(widths, height + 6))
     sizes = [max(widths.get(item, 0) for item in row) for row in tiers.rows]
     x = [sum(sizes[:k]) + k * _GAP + size / 2 for k, size in enumerate(sizes)]
 
-    drawing = Drawing(flow=dict.fromkeys(widths, "right"))
+    drawing = Drawing(flow=dict.fromkeys(widths, "right"), height=height)
     for node in widths:
         drawing.centres[node] = x[tiers.rank[node]], y[node]
         drawing.widths[node] = sizes[tiers.rank[node]]
@@ -37,6 +38,6 @@ def by_layer(
                 for i in tiers.waypoints[edge]
                 for side in (-way, way)
             ]
-    top = min(y.values()) - NODE_HEIGHT - 6
-    drawing.captions = [(label(titles[k]), (x[column], top)) for column, k in enumerate(shown)]
+    top = min(y.values()) - (height + NODE_HEIGHT) / 2 - 6
+    drawing.captions = [(wrapped(titles[k]), (x[column], top)) for column, k in enumerate(shown)]
     return drawing

@@ -27,6 +27,8 @@ class Drawing:
     # Which way the tiers run, for nodes that are in tiers.
     flow: dict[int, Flow] = field(default_factory=dict)
     captions: list[tuple[str, Point]] = field(default_factory=list)
+    # Of every box.
+    height: float = NODE_HEIGHT
 
     def bounds(self) -> tuple[float, float, float, float]:
         """Left, top, right and bottom."""
@@ -34,7 +36,7 @@ class Drawing:
         points += [(x, y - NODE_HEIGHT / 2) for _, (x, y) in self.captions]
         for node, (x, y) in self.centres.items():
             half = self.widths[node] / 2
-            points += [(x - half, y - NODE_HEIGHT / 2), (x + half, y + NODE_HEIGHT / 2)]
+            points += [(x - half, y - self.height / 2), (x + half, y + self.height / 2)]
         xs, ys = zip(*(points or [(0.0, 0.0)]), strict=True)
         return min(xs), min(ys), max(xs), max(ys)
 
@@ -53,7 +55,7 @@ class Drawing:
         """On the side that faces the next tier, an edge cannot pass under the node's neighbours."""
         x, y = self.centres[node]
         dx, dy = towards[0] - x, towards[1] - y
-        across, down = self.widths[node] / 2, NODE_HEIGHT / 2
+        across, down = self.widths[node] / 2, self.height / 2
         flow = self.flow.get(node)
         if flow == "right":
             return x + copysign(across, dx), y + (down - 4) * dy / (abs(dy) + abs(dx) / 2)
@@ -63,6 +65,7 @@ class Drawing:
         return x + dx / reach, y + dy / reach
 
     def add(self, part: "Drawing", dx: float, dy: float) -> None:
+        self.height = part.height
         self.widths |= part.widths
         self.flow |= part.flow
         self.centres |= {node: (x + dx, y + dy) for node, (x, y) in part.centres.items()}

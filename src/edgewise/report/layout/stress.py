@@ -4,26 +4,28 @@ import numpy as np
 
 from edgewise.arrays import Floats
 from edgewise.report.layout.drawing import ASPECT, Drawing, Links, Point, by_parts
-from edgewise.report.look import NODE_HEIGHT
 
 _STEPS = 50
-_EDGE_HEIGHT = 64.0
+_EDGE_HEIGHT = 38.0
 # How far aside an edge's control point may go, in the order of preference.
 _BOWS = np.array([0, 25, -25, 50, -50, 80, -80, 115, -115])
 
 
-def by_distance(widths: dict[int, float], links: Links) -> Drawing:
+def by_distance(widths: dict[int, float], height: float, links: Links) -> Drawing:
     """Nodes lie about as far apart as the paths between them are long."""
 
     def lay_out(nodes: list[int], part: Links) -> Drawing:
         sizes = np.array([widths[node] for node in nodes])
         # Labels are wide, so an edge needs more length across than down.
-        points, stretch = _embed(_distances(nodes, part)), [sizes.mean() + 36, _EDGE_HEIGHT]
+        points, stretch = (
+            _embed(_distances(nodes, part)),
+            [sizes.mean() + 36, height + _EDGE_HEIGHT],
+        )
         points = min(points * stretch, points[:, ::-1] * stretch, key=_extent)
-        _separate(points, sizes)
+        _separate(points, sizes, height)
         centres = {node: (x, y) for node, (x, y) in zip(nodes, points.tolist(), strict=True)}
-        bends = _detours(centres, sizes, part)
-        return Drawing(centres, {node: widths[node] for node in nodes}, bends)
+        bends = _detours(centres, sizes, height, part)
+        return Drawing(centres, {node: widths[node] for node in nodes}, bends, height=height)
 
     return by_parts(list(widths), links, lay_out)
 
@@ -65,7 +67,7 @@ def _embed(distance: Floats) -> Floats:
     return points
 
 
-def _separate(points: Floats, widths: Floats) -> None:
+def _separate(points: Floats, widths: Floats, height: float) -> None:
     """Move nodes down, from the top, until no two overlap."""
     x, y = points.T
     order = np.argsort(y, kind="stable")
@@ -73,10 +75,12 @@ def _separate(points: Floats, widths: Floats) -> None:
         above = order[:turn]
         near = above[np.abs(x[above] - x[node]) < (widths[above] + widths[node]) / 2 + 10]
         if len(near):
-            y[node] = max(y[node], y[near].max() + NODE_HEIGHT + 10)
+            y[node] = max(y[node], y[near].max() + height + 10)
 
 
-def _detours(centres: dict[int, Point], widths: Floats, links: Links) -> dict[int, list[Point]]:
+def _detours(
+    centres: dict[int, Point], widths: Floats, height: float, links: Links
+) -> dict[int, list[Point]]:
     """Bow an edge that would pass under a node, where it would seem to end."""
     nodes = np.array(list(centres))
     spots = np.array([complex(*centre) for centre in centres.values()])
@@ -88,7 +92,7 @@ def _detours(centres: dict[int, Point], widths: Floats, links: Links) -> dict[in
         curves = (1 - t) ** 2 * start + 2 * t * (1 - t) * controls[:, None] + t**2 * end
         others = (nodes != a) & (nodes != b)
         gap = curves[:, :, None] - spots[others]
-        under = (abs(gap.real) < widths[others] / 2 + 3) & (abs(gap.imag) < NODE_HEIGHT / 2 + 3)
+        under = (abs(gap.real) < widths[others] / 2 + 3) & (abs(gap.imag) < height / 2 + 3)
         if best := under.any(axis=1).sum(axis=1).argmin():
             bends[edge] = [(float(controls[best].real), float(controls[best].imag))]
     return bends

@@ -1,77 +1,23 @@
-"""The page in headless Chromium. Any console error or network request fails the test."""
-
-import os
-import shutil
 from xml.etree import ElementTree
 
 import matplotlib.image
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from benchmarks.report import layers_result
-from edgewise.report.page import embed, render
-
-# Cytoscape.js keeps its instance on the element that it draws in.
-CY = "document.getElementById('graph')._cyreg.cy"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    page = browser.new_page()
-    path = tmp_path / "report.html"
-    faults = []
-    page.on("console", lambda line: line.type in ("error", "warning") and faults.append(line.text))
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    local = (path.as_uri(), "data:", "blob:")
-    page.on("request", lambda call: call.url.startswith(local) or faults.append(call.url))
-
-    def open_page(text, width=1300):
-        path.write_text(text, encoding="utf-8")
-        page.set_viewport_size({"width": width, "height": 900})
-        page.goto(path.as_uri())
-        assert not faults
-        return page
-
-    yield open_page
-    page.close()
-    assert not faults
-
-
-def drawn_names(page):
-    return set(page.evaluate(f"{CY}.nodes('.variable').map(node => node.data('label'))"))
-
-
-def drawn_edges(page):
-    # Cytoscape.js applies a change of style at its next frame.
-    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    return page.evaluate(f"{CY}.edges(':visible').length")
-
-
-def click_in_graph(page, point):
-    page.locator("#graph").click(position=page.evaluate(f"{CY}.{point}"))
-
-
-def search(page, text):
-    page.fill("#search", text)
-    page.press("#search", "Enter")
-
-
-def table_column(page, number):
-    return page.locator(f"#edges tbody td:nth-child({number})").all_text_contents()
+from edgewise.report.page import embed
+from tests.report.browser.reading import (
+    CY,
+    click_in_graph,
+    drawn_edges,
+    drawn_names,
+    search,
+    table_column,
+)
+from tests.report.random_results import layers_result
 
 
 def test_a_causal_report_opens_on_the_answer_and_tells_how_it_was_made(visit, causal):
-    page = visit(render(causal))
+    page = visit(causal)
     assert page.title() == "Causes and effects of pressure in study.csv"
     expect(page.locator("#answer")).to_contain_text("caused by age+0.60 · 100% and bmi")
     expect(page.locator("#answer")).to_contain_text("acts directly on risk")
@@ -83,13 +29,13 @@ def test_a_causal_report_opens_on_the_answer_and_tells_how_it_was_made(visit, ca
 
 
 def test_searching_and_clicking_lead_to_neighbours_and_evidence(visit, causal):
-    page = visit(render(causal))
+    page = visit(causal)
     search(page, "PRESS")
     assert drawn_names(page) == {"pressure", "age", "bmi", "risk"}
     click_in_graph(page, "$('[label = \"bmi\"]').renderedPosition()")
     assert drawn_names(page) == {"bmi", "exercise", "pressure"}
     click_in_graph(page, "$('#e1').renderedMidpoint()")
-    for text in ("bmi acts directly on pressure", "a collider", "GESbmi ← pressure×2", "70%"):
+    for text in ("bmi acts directly on pressure", "a collider", "GESbmi ← pressure", "×2", "70%"):
         expect(page.locator("#panel")).to_contain_text(text)
     page.click("#back")
     page.click("#back")
@@ -99,7 +45,7 @@ def test_searching_and_clicking_lead_to_neighbours_and_evidence(visit, causal):
 
 
 def test_the_slider_filters_the_graph_and_the_table_sorts(visit, causal):
-    page = visit(render(causal))
+    page = visit(causal)
     page.locator("#threshold").fill("90")
     assert drawn_edges(page) == len(table_column(page, 1)) == 4
     page.select_option("#measure", "Strength")
@@ -115,24 +61,24 @@ def test_the_slider_filters_the_graph_and_the_table_sorts(visit, causal):
 
 
 def test_the_keyboard_alone_reaches_variables_and_evidence(visit, causal):
-    page = visit(render(causal))
-    page.keyboard.type("/smo")
+    page = visit(causal)
+    page.keyboard.type("/bmi")
     page.keyboard.press("Enter")
-    assert drawn_names(page) == {"smoker", "risk"}
+    assert drawn_names(page) == {"exercise", "bmi", "pressure"}
     page.focus("#graph")
     for key in ("ArrowRight", "ArrowRight", "Enter"):
         page.keyboard.press(key)
-    assert drawn_names(page) == {"risk", "smoker", "pressure"}
+    assert drawn_names(page) == {"pressure", "age", "bmi", "risk"}
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator("#panel")).to_contain_text("pressure acts directly on risk")
+    expect(page.locator("#panel")).to_contain_text("age acts directly on pressure")
     for _ in range(3):
         page.keyboard.press("Escape")
     assert drawn_names(page) == set(causal.nodes.name)
 
 
 def test_a_dragged_variable_takes_its_edges_along(visit, causal):
-    page = visit(render(causal))
+    page = visit(causal)
     graph = page.locator("#graph")
     start = page.evaluate(f"{CY}.$('#n0').renderedPosition()")
     graph.drag_to(graph, source_position=start, target_position={"x": 40, "y": 300})
@@ -143,12 +89,12 @@ def test_a_dragged_variable_takes_its_edges_along(visit, causal):
 
 
 def test_a_layers_report_shows_paths_effects_modules_and_the_fit(visit, layered):
-    page = visit(render(layered))
+    page = visit(layered)
     expect(page.locator("#answer")).to_contain_text("rs1→Lep→weight+0.35")
     expect(page.locator("#answer")).to_contain_text("traits did not converge")
     expect(page.locator("#fit svg")).to_have_count(2)
     expect(page.locator("#fit circle.chosen")).to_have_count(1)
-    expect(page.locator("#positions circle")).to_have_count(2)
+    expect(page.locator("#positions .chart circle")).to_have_count(2)
     expect(page.locator("#directions")).to_contain_text("Lep→Ins1")
     click_in_graph(page, "$('#e0').renderedMidpoint()")
     expect(page.locator("#panel")).to_contain_text("Direct effect+1.50Total effect+1.75")
@@ -163,7 +109,7 @@ def test_a_layers_report_shows_paths_effects_modules_and_the_fit(visit, layered)
 
 
 def test_names_stay_text_in_the_page_and_in_saved_pictures(visit, hostile):
-    page = visit(render(hostile))
+    page = visit(hostile)
     assert page.locator("b, img").count() == 0
     assert table_column(page, 1) == hostile.edges.source.tolist()[:15]
     with page.expect_download() as saved:
@@ -181,7 +127,7 @@ def test_names_stay_text_in_the_page_and_in_saved_pictures(visit, hostile):
 
 
 def test_every_kind_of_edge_has_its_own_marks_and_words(visit, every_kind):
-    page = visit(render(every_kind))
+    page = visit(every_kind)
     ends = "[e.style('source-arrow-shape'), e.style('target-arrow-shape')].join(' ')"
     assert page.evaluate(f"[0, 1, 2, 3, 4, 5].map(k => {CY}.$('#e' + k)).map(e => {ends})") == [
         "none triangle",
@@ -197,14 +143,14 @@ def test_every_kind_of_edge_has_its_own_marks_and_words(visit, every_kind):
 
 @pytest.mark.parametrize("name", ["causal", "layered", "hostile"])
 def test_nothing_overflows_a_phone(visit, request, name):
-    page = visit(render(request.getfixturevalue(name)), width=360)
+    page = visit(request.getfixturevalue(name), width=360)
     page.locator("#edges tbody").get_by_text("Evidence").first.click()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     expect(page.locator("#panel h2")).to_be_in_viewport()
 
 
 def test_a_graph_with_no_edge_says_so(visit, result_of):
-    page = visit(render(result_of([], ["a", "b"])))
+    page = visit(result_of([], ["a", "b"]))
     expect(page.locator("#answer")).to_contain_text("No edges")
     page.locator("#threshold").fill("50")
     search(page, "a")
@@ -213,7 +159,7 @@ def test_a_graph_with_no_edge_says_so(visit, result_of):
 
 def test_a_huge_graph_opens_on_an_overview_and_reaches_its_weakest_edge(visit):
     result = layers_result(100_000)
-    page = visit(render(result))
+    page = visit(result)
     assert 20 < drawn_edges(page) < 200
     expect(page.locator("#edges .pager")).to_contain_text("1–15 of 100,000")
     weakest = result.edges.loc[result.edges.weight.abs().idxmin()]
