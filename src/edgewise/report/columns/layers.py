@@ -84,7 +84,9 @@ _PATHS = {
     "weight": Column("Standardised", "signed", "the same in standard deviations"),
     "total_effect": Column("Total effect", "signed", "of the source on the trait, by all routes"),
     "share": Column("Share mediated", "percent", "the mediated effect over the total"),
-    "share_low": Column("95% interval from", "percent", "the lower end of the share's 95% interval"),
+    "share_low": Column(
+        "95% interval from", "percent", "the lower end of the share's 95% interval"
+    ),
     "share_high": Column("95% interval to", "percent", "its upper end"),
     "p_value": Column("p", "p", "the largest of the tests that the path had to pass"),
     "q_value": _Q,
