@@ -213,6 +213,20 @@ def test_an_rqtl_cross_gives_markers_and_phenotypes(saved, form):
     assert snps.variables["chromosome"].iloc[-1] == "X"
 
 
+@pytest.mark.parametrize("place", [0, 7, 19])
+@pytest.mark.parametrize("beside_map", [["", ""], ["chromosome", "cM"], ["", "build 37"]])
+def test_an_rqtl_cross_may_have_a_column_of_remarks(saved, place, beside_map):
+    body = GENES.join(CALLS.fillna(3).map(lambda call: "AHB-"[int(call)])).reset_index(names="id")
+    places = [[""] * 7 + ["1"] * 11 + ["scaffold_9"], [""] * 7 + [2.5 * k for k in range(12)]]
+    rows = np.array([list(body), *places, *body.to_numpy()], object)
+    remarks = ["remarks", *beside_map, "typed again", "ill", *[""] * (len(body) - 3), "died early"]
+    path = saved(np.insert(rows, place, remarks, axis=1).tolist())
+    snps, traits = read_study({"snps": path, "traits": path}).layers
+    np.testing.assert_array_equal(as_frame(snps), CALLS)
+    np.testing.assert_array_equal(as_frame(traits), GENES)
+    assert snps.variables["position"].iloc[-1] == 27.5
+
+
 def traw(ids, chromosome="23"):
     front = {"CHR": chromosome, "SNP": CALLS.columns, "(C)M": 0, "POS": range(12)}
     front |= {"COUNTED": "A", "ALT": "G"}

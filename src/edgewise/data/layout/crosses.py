@@ -8,7 +8,7 @@ from itertools import takewhile
 import numpy as np
 import pandas as pd
 
-from edgewise.data.formats.sheet import Row, count_filled
+from edgewise.data.formats.sheet import Row
 from edgewise.data.grid import UNNAMED, Grid
 from edgewise.data.numbers import MARKS, is_number, parse_number
 from edgewise.messages import InputError, Note
@@ -21,12 +21,15 @@ def find_map(names: Sequence[str], body: Sequence[Row]) -> tuple[int, pd.DataFra
     body = list(takewhile(lambda row: len(row) == len(names), body))
     if len(body) < 4:
         return 0, None
-    markers = [at for at, cell in enumerate(body[0]) if cell]
-    chromosomes, positions = ([row[at] for at in markers] for row in body[:2])
-    if not 2 <= len(markers) < len(names) or not all(map(_CHROMOSOME.fullmatch, chromosomes)):
+    markers = [at for at, cell in enumerate(body[0]) if _CHROMOSOME.fullmatch(cell)]
+    others = [at for at, cell in enumerate(body[0]) if cell and not _CHROMOSOME.fullmatch(cell)]
+    if all(body[0]) or len(markers) < max(2, 4 * len(others)):
         return 0, None
-    calls = {row[at] for row in body[2:] for at in markers[:200]} - MARKS
-    placed = count_filled(body[1]) == len(markers) and all(map(is_number, positions))
+    calls = _values(body[2:], markers[:200])
+    # A column with other words in the map's rows holds remarks, unless it too holds calls.
+    markers = sorted(markers + [at for at in others if set() < _values(body[2:], [at]) <= calls])
+    chromosomes, positions = ([row[at] for at in markers] for row in body[:2])
+    placed = all(map(is_number, positions)) and sum(map(is_number, body[1])) == len(markers)
     lettered = not any(map(is_number, calls)) and calls.isdisjoint(chromosomes)
     if not calls or not (lettered or (placed and len(calls) < 7 and len({*positions} - calls) > 1)):
         return 0, None
@@ -35,6 +38,10 @@ def find_map(names: Sequence[str], body: Sequence[Row]) -> tuple[int, pd.DataFra
     )
     places["position"] = [parse_number(text) for text in positions] if placed else np.nan
     return 1 + placed, places
+
+
+def _values(rows: Sequence[Row], columns: Sequence[int]) -> set[str]:
+    return {row[at] for row in rows for at in columns} - MARKS
 
 
 def is_cross(grid: Grid) -> bool:
