@@ -1,4 +1,6 @@
+import importlib.util
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +19,20 @@ def shared():
     if not folder:
         pytest.skip("EDGEWISE_SHARED is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def problems(shared):
+    """A shared generator or judge as a module: problems("causal", "generate")."""
+
+    def load(engine, script):
+        path = shared / "problems" / engine / f"{script}.py"
+        spec = importlib.util.spec_from_file_location(f"{engine}_{script}", path)
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return module
+
+    return load
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import edgewise as ew
-from benchmarks.common import problems
 from edgewise.simulate.networks import random_network
 
 
@@ -43,7 +42,7 @@ def test_the_answer_is_the_same_every_time(kind, rows, gaps, seed):
 
 
 @pytest.mark.parametrize(("name", "most"), [("alarm", 6), ("gauss100", 6), ("mixed60", 3)])
-def test_known_networks(shared, name, most):
+def test_known_networks(problems, name, most):
     frame, truth = problems("causal", "generate").sample(name)
     assert problems("causal", "judge").judge(truth, edges(frame))["shd"] <= most
 

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from benchmarks.common import problems
 from edgewise.data.layer import ArrayMatrix
 from edgewise.layers import screen
 from edgewise.layers.inputs import Inputs
@@ -95,7 +94,7 @@ def test_the_optimum_is_cvxpys(runtime, inputs):
 
 
 @pytest.mark.parametrize("name", ["cluster", "brca"])
-def test_the_judge_confirms_the_reported_subgradient(shared, runtime, name):
+def test_the_judge_confirms_the_reported_subgradient(problems, runtime, name):
     X, Y, _, _, within, between = problems("gaussian", "generate").problem(name, 2)
     inputs = Inputs([ArrayMatrix(X.T)], len(X), standardize=False, runtime=runtime)
     fit = solve(Problem(inputs, Y.T / len(Y) ** 0.5), Penalties(within, between), runtime=runtime)

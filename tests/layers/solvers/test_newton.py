@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from benchmarks.common import problems
 from edgewise import ConditionalGGM
 from edgewise.layers.problem import Penalties, TooLargeError, Weights
 from edgewise.layers.solvers import solve
@@ -104,7 +103,7 @@ def test_many_parts_are_fitted_alike_on_any_number_of_threads(solver):
     assert not (fits[0].theta != fits[1].theta).nnz
 
 
-def test_only_the_block_solver_fits_where_sigma_does_not(shared):
+def test_only_the_block_solver_fits_where_sigma_does_not(problems):
     X, Y, _, _, within, between = problems("gaussian", "generate").problem("cluster", 3)
     Y, settings = Y[:, :500], {"standardize": False, "memory": "1MB", "tol": 1e-2}
     with pytest.raises(TooLargeError, match="block solver"):
