@@ -23,7 +23,7 @@ _MOST_CLASSES = 20
 class MarkovBlanketSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Keep the features in the Markov blanket of y, or without `spouses` its direct neighbours.
 
-    X and y may be continuous or categorical, and X may have gaps. Columns are typed as in
+    X and y may be continuous or categorical, and X may have missing values. Columns are typed as in
     `learn_causal`, and a y of up to 20 different integers is class labels.
     `support_` marks the features that are kept.
     """

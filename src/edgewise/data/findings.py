@@ -7,7 +7,7 @@ from edgewise.messages import Note, listed
 _MOST_NAMED = 20
 
 
-class Findings:
+class NoteCollector:
     def __init__(self, origin: str = "") -> None:
         self._prefix = f"{origin}: " if origin else ""
         self._found: defaultdict[tuple[str, str], list[tuple[str, tuple[str, ...]]]]

@@ -61,7 +61,7 @@ class Grid:
         )
 
     def cells(self, column: int) -> Array | Words:
-        """A numeric array, with NaN for a gap, or else words."""
+        """A numeric array, with NaN for a missing value, or else words."""
         if self.rows <= _SHORT and column in self._glimpsed:
             return self._glimpsed[column]
         return cells_of(self.columns[column])

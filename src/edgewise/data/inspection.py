@@ -104,8 +104,8 @@ def _listing(table: Table, faults: dict[str, str]) -> pd.DataFrame:
 
 def _described(column: Column) -> tuple[str, object, str]:
     if column.kind == "continuous":
-        gaps = np.isnan(column.values)
-        return column.kind, int(gaps.sum()), _range(column.values[~gaps], genotypes=False)
+        missing = np.isnan(column.values)
+        return column.kind, int(missing.sum()), _range(column.values[~missing], genotypes=False)
     levels = " < ".join(column.levels) if column.kind == "ordinal" else listed(column.levels, 8)
     return column.kind, int((column.values < 0).sum()), levels
 
@@ -115,7 +115,7 @@ def _of_layer(layer: Layer) -> Inspection:
     described = min(variables, _MOST_DESCRIBED)
     step = max(1, _CELLS_AT_A_TIME // samples)
     kind = "genotype" if layer.genotypes else "continuous"
-    rows, constant, gaps = [], 0, 0
+    rows, constant, missing = [], 0, 0
     for start in range(0, described, step):
         block = layer.matrix.read(slice(start, min(start + step, described)))
         names = layer.variables.index[start : start + len(block)]
@@ -124,13 +124,13 @@ def _of_layer(layer: Layer) -> Inspection:
                 (values != MISSING_CALL) if values.dtype == np.int8 else values == values
             ]
             constant += not len(known) or bool(known.min() == known.max())
-            gaps += samples - len(known)
+            missing += samples - len(known)
             rows.append((name, kind, samples - len(known), _range(known, layer.genotypes)))
     what = "variants" if layer.genotypes else "variables"
     scope = "" if described == variables else f" Of the first {described:,}:"
     summary = (
         f"{layer.name}: {samples:,} samples ({listed(layer.samples, 3)}) × {variables:,} {what}."
-        f"{scope} {gaps:,} cells are missing, and {constant:,} {what} do not vary."
+        f"{scope} {missing:,} cells are missing, and {constant:,} {what} do not vary."
     )
     repeated = layer.samples[layer.samples.duplicated()].unique()
     problems = [f"More than one sample has the ID {listed(repeated)}."] if len(repeated) else []

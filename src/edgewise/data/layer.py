@@ -16,7 +16,7 @@ MISSING_CALL = -127
 class Matrix(Protocol):
     """Variables × samples, read a few variables at a time from memory or from a file.
 
-    Genotype calls come as int8 allele counts with MISSING_CALL for a gap, and all else as floats
+    Genotype calls come as int8 allele counts (MISSING_CALL where missing), and all else as floats
     with NaN. Reading is thread-safe. A matrix on disk pickles as its path, not its contents.
     """
 

@@ -17,7 +17,7 @@ from edgewise.data.layout.crosses import is_cross, part_of
 from edgewise.data.layout.grids import read_grid
 from edgewise.data.layout.orientation import (
     CERTAIN,
-    Reading,
+    Orientation,
     readings,
     row_labels,
     without_family_ids,
@@ -137,16 +137,16 @@ def _open(
 
 def _readings(
     name: str, opened: Grid | Layer, options: ReadOptions, variables: pd.Index | None
-) -> list[Reading]:
+) -> list[Orientation]:
     if isinstance(opened, Layer):
-        own = Reading(opened.samples, CERTAIN)
+        own = Orientation(opened.samples, CERTAIN)
         return [own, *without_family_ids(own, from_plink=True)]
     found, traw = readings(name, opened, options), opened.names[4:6] == ["COUNTED", "ALT"]
     found += [short for each in found for short in without_family_ids(each, from_plink=traw)]
     if variables is None:
         return found
 
-    def fits(reading: Reading) -> bool:
+    def fits(reading: Orientation) -> bool:
         names = row_labels(opened, reading.labels) if reading.across else opened.names
         return bool(variables.isin([*names, *map(restore, names)]).any()) and (
             reading.across or reading.labels is None or names[reading.labels] not in variables
@@ -155,7 +155,7 @@ def _readings(
     return [reading for reading in found if fits(reading)] or found
 
 
-def _check_filled(opened: Grid | Layer, reading: Reading) -> None:
+def _check_filled(opened: Grid | Layer, reading: Orientation) -> None:
     if isinstance(opened, Grid) and not reading.across:
         for row in reading.ids.isin(MARKS).nonzero()[0].tolist():
             raise InputError(f"In {opened.origin}, {opened.place(row)} has no sample ID.")

@@ -14,8 +14,8 @@ MISSING_LEVEL = -1
 class Column:
     """One variable, in the data's own units.
 
-    A continuous column holds float64, with NaN for a gap. The others hold indices into `levels`,
-    in a signed integer type, with MISSING_LEVEL for a gap. Every level occurs; ordinal levels are
+    A continuous column holds float64, NaN where missing. The others hold indices into `levels`,
+    in a signed integer type, MISSING_LEVEL where missing. Every level occurs; ordinal levels are
     in their declared or natural order, and categorical ones are sorted (numbers by value).
     """
 
@@ -63,7 +63,7 @@ class Table:
     cluster: str | None = None
     # Every name in the file's order, for settings that refer to a column by its number.
     header: tuple[str, ...] = ()
-    # If asked for: the columns of dates, as numbers that rise with time, with NaN for a gap.
+    # If asked for: the columns of dates, as numbers that rise with time, NaN where missing.
     # None is a column in which day and month cannot be told apart.
     dates: dict[str, Array | None] = field(default_factory=dict)
 

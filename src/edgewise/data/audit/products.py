@@ -26,7 +26,7 @@ _POWERS = {0.5: "^½", 1: "", 2: "²", 3: "³"}
 
 
 @dataclass(frozen=True)
-class Product:
+class ProductRelation:
     """The columns, each to its power, multiply to a constant. The likeliest result comes first."""
 
     powers: dict[str, float]
@@ -45,7 +45,7 @@ class Product:
         return " / ".join([f"{name} ∝ {' × '.join(above) or 1}", *below])
 
 
-def find_products(columns: Mapping[str, Floats], gone: set[str]) -> Iterator[Product]:
+def find_products(columns: Mapping[str, Floats], gone: set[str]) -> Iterator[ProductRelation]:
     """Each product among the columns. The caller adds to `gone` those that it sets aside."""
     names = sorted(columns)
     if not 3 <= len(names) <= MOST_TOGETHER:
@@ -66,7 +66,7 @@ def _logs(values: Floats) -> Floats:
 
 
 def _standard(logs: Floats) -> Floats:
-    """Each row with a mean of 0 and a length of 1, and with 0 for a gap."""
+    """Each row with a mean of 0 and a length of 1, and with 0 for a missing value."""
     known = logs == logs
     means = np.nansum(logs, axis=1, keepdims=True) / np.maximum(known.sum(axis=1)[:, None], 1)
     centred = np.where(known, logs - means, 0)
@@ -74,7 +74,7 @@ def _standard(logs: Floats) -> Floats:
 
 
 def _suspects(logs: Floats) -> list[int]:
-    """The columns that the others nearly explain. Gaps blur that, so they lower the bar."""
+    """The columns that the others nearly explain. Missing values blur that, and lower the bar."""
     count, rows = logs.shape
     if rows < count + _LEAST_ROWS:
         return []
@@ -109,7 +109,7 @@ def _best_parts(logs: Floats, at: int, present: list[int], count: int) -> list[i
     return parts if np.sum((first - fitted) ** 2) < _LOOSEST else []
 
 
-def _checked(columns: Mapping[str, Floats]) -> Product | None:
+def _checked(columns: Mapping[str, Floats]) -> ProductRelation | None:
     """The product, if its powers are whole or halves and it holds to within rounding."""
     values = np.stack(list(columns.values()))
     values = values[:, (np.nan_to_num(values) != 0).all(axis=0)]
@@ -148,22 +148,22 @@ def _checked(columns: Mapping[str, Floats]) -> Product | None:
         return bool(_COMPUTED.search(name)), quoted, tightness[at], apart
 
     order = sorted(range(len(names)), key=likeness, reverse=True)
-    return Product({names[at]: float(powers[at]) for at in order})
+    return ProductRelation({names[at]: float(powers[at]) for at in order})
 
 
-def find_switched(columns: Mapping[str, Floats]) -> Iterator[Product]:
+def find_switched(columns: Mapping[str, Floats]) -> Iterator[ProductRelation]:
     """Products with a 0/1 column, which are 0 where it is and another column elsewhere."""
     if not 3 <= len(columns) <= MOST_TOGETHER:
         return
     names = sorted(columns)
     probe = np.stack([columns[name][:_PROBE_ROWS] for name in names])
-    gaps = np.isnan(probe)
-    binary = ((probe == 0) | (probe == 1) | gaps).all(axis=1)
+    missing = np.isnan(probe)
+    binary = ((probe == 0) | (probe == 1) | missing).all(axis=1)
     for at in np.flatnonzero(~binary & (probe == 0).any(axis=1)):
-        on = ~gaps[at] & (probe[at] != 0)
+        on = ~missing[at] & (probe[at] != 0)
         same = (probe[:, on] == probe[at, on]).all(axis=1) & (on.sum() >= 10)
         for part in (k for k in np.flatnonzero(same) if k != at):
             for switch in np.flatnonzero(binary & (probe[:, on] == 1).all(axis=1)):
                 result, a, b = (columns[names[k]] for k in (at, part, switch))
                 if not (np.abs(result - a * b) > 0).any() and (np.abs(result - a) > 0).any():
-                    yield Product({names[at]: -1, names[part]: 1, names[switch]: 1})
+                    yield ProductRelation({names[at]: -1, names[part]: 1, names[switch]: 1})

@@ -1,7 +1,7 @@
 """Levels with too few rows to learn from."""
 
 from edgewise.data.columns.levels import level_counts, recoded
-from edgewise.data.findings import Findings
+from edgewise.data.findings import NoteCollector
 from edgewise.data.numbers import is_number
 from edgewise.data.table import Column
 
@@ -11,7 +11,7 @@ _FEWEST_ROWS = 3
 _CHECKED_FROM = 100
 
 
-def pool_rare_levels(column: Column, findings: Findings, *, declared: bool) -> Column:
+def pool_rare_levels(column: Column, findings: NoteCollector, *, declared: bool) -> Column:
     """Make one level of several rare words. Notes name no level, which could name a person."""
     counts = level_counts(column.values, len(column.levels))
     if min(counts) >= _FEWEST_ROWS or sum(counts) < _CHECKED_FROM:

@@ -12,7 +12,7 @@ from edgewise.data.audit.functions import find_functions
 from edgewise.data.audit.products import find_products, find_switched
 from edgewise.data.audit.sums import find_relations
 from edgewise.data.audit.twins import find_twins
-from edgewise.data.findings import Findings
+from edgewise.data.findings import NoteCollector
 from edgewise.data.numbers import is_number, parse_number
 from edgewise.data.options import ReadOptions
 from edgewise.data.table import Column
@@ -44,7 +44,7 @@ def find_redundant(
     columns: Sequence[Column],
     kept: Collection[str],
     options: ReadOptions,
-    findings: Findings,
+    findings: NoteCollector,
     *,
     formulas: bool = False,
 ) -> Redundant:
@@ -117,7 +117,7 @@ class _Search:
                 aside = self._choice(names, relation.total())
                 self._set_aside(aside, names, f"total: {relation.solved_for(aside)}")
                 self.found.weights[aside] = relation.parts_of(aside)
-            elif "twins" not in self.skipped:  # A copy that has gaps of its own.
+            elif "twins" not in self.skipped:  # A copy that has missing values of its own.
                 self.settle_twins({names[0]: names[1]})
 
     def settle_products(self) -> None:
@@ -159,8 +159,9 @@ class _Search:
     def _rank(self, name: str) -> tuple[bool, bool, int, bool, int, str]:
         column = self.columns[name]
         coded = column.kind == "continuous"
-        gaps = int(np.count_nonzero(np.isnan(column.values) if coded else column.values < 0))
-        return name not in self.kept, coded, gaps, bool(_TRANSFORMED.search(name)), len(name), name
+        missing = int(np.count_nonzero(np.isnan(column.values) if coded else column.values < 0))
+        transformed = bool(_TRANSFORMED.search(name))
+        return name not in self.kept, coded, missing, transformed, len(name), name
 
     def _numbers(self) -> dict[str, Floats]:
         return {

@@ -64,14 +64,14 @@ def _groups(names: list[str], columns: list[Floats]) -> Iterator[tuple[list[str]
     if complete.shape[1] >= min(len(names) + _SPARE_ROWS, values.shape[1]):
         yield names, complete
         return
-    # Gaps leave too few rows, so try each column with those that explain it best.
-    gaps = np.isnan(values)
-    means = np.nansum(values, axis=1) / np.maximum((~gaps).sum(axis=1), 1)
-    precision = np.linalg.inv(_standardised(np.where(gaps, means[:, None], values))[0])
+    # Missing values leave too few rows, so try each column with those that explain it best.
+    missing = np.isnan(values)
+    means = np.nansum(values, axis=1) / np.maximum((~missing).sum(axis=1), 1)
+    precision = np.linalg.inv(_standardised(np.where(missing, means[:, None], values))[0])
     scale = np.sqrt(precision.diagonal())
     for at in np.flatnonzero(precision.diagonal() * (1 - len(names) / values.shape[1]) > 2):
         nearest = np.argsort(-np.abs(precision[at]) / scale)[:_NEIGHBOURS]
-        left = np.logical_and.accumulate(~gaps[nearest]).sum(axis=1)
+        left = np.logical_and.accumulate(~missing[nearest]).sum(axis=1)
         group = np.sort(nearest[left >= _SPARE_ROWS])
         yield [names[member] for member in group], _complete(values[group])[:, :wanted]
 

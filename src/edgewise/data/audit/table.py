@@ -12,7 +12,7 @@ from edgewise.data.columns import identifiers
 from edgewise.data.columns.identifiers import IDENTIFIER
 from edgewise.data.columns.rules import column_rules
 from edgewise.data.columns.table import typed_table
-from edgewise.data.findings import Findings
+from edgewise.data.findings import NoteCollector
 from edgewise.data.grid import UNNAMED, Grid
 from edgewise.data.options import ReadOptions
 from edgewise.data.table import Column, Derived, Table, Twin
@@ -62,7 +62,9 @@ def audit_grid(
     return table
 
 
-def _join_indicators(table: Table, needed: set[str], kept: set[str], findings: Findings) -> None:
+def _join_indicators(
+    table: Table, needed: set[str], kept: set[str], findings: NoteCollector
+) -> None:
     """One variable for each one-hot group. An indicator that is needed stands for its group."""
     columns = {column.name: column for column in table.columns}
     taken = set(table.header)
@@ -91,7 +93,7 @@ def _join_indicators(table: Table, needed: set[str], kept: set[str], findings: F
 
 
 def _set_aside(
-    table: Table, needed: set[str], kept: set[str], options: ReadOptions, findings: Findings
+    table: Table, needed: set[str], kept: set[str], options: ReadOptions, findings: NoteCollector
 ) -> None:
     columns = {column.name: column for column in table.columns}
     compared = [c for c in table.columns if not (c.name in kept and _labels_rows(c))]
@@ -117,7 +119,7 @@ def _labels_rows(column: Column) -> bool:
     return headings.is_sample_name(column.name) or 2 * len(column.levels) > len(column.values)
 
 
-def _note_strangers(table: Table, findings: Findings) -> None:
+def _note_strangers(table: Table, findings: NoteCollector) -> None:
     """Name the columns that are never filled in one row."""
     if len(table.columns) > _MOST_COMPARED:
         return
@@ -127,11 +129,11 @@ def _note_strangers(table: Table, findings: Findings) -> None:
         values = column.values[rows]
         return np.asarray(values >= 0 if column.levels else values == values)
 
-    gappy = [c for c in table.columns if not filled(c, slice(None, None, step)).all()]
-    probe = np.array([filled(column, slice(None, None, step)) for column in gappy], np.float32)
+    incomplete = [c for c in table.columns if not filled(c, slice(None, None, step)).all()]
+    probe = np.array([filled(column, slice(None, None, step)) for column in incomplete], np.float32)
     named: set[str] = set()
-    for a, b in np.argwhere(np.triu(probe @ probe.T == 0, 1)).tolist() if gappy else ():
-        first, second = gappy[a], gappy[b]
+    for a, b in np.argwhere(np.triu(probe @ probe.T == 0, 1)).tolist() if incomplete else ():
+        first, second = incomplete[a], incomplete[b]
         fresh = not named.issuperset((first.name, second.name))
         if fresh and not (filled(first, slice(None)) & filled(second, slice(None))).any():
             named |= {first.name, second.name}

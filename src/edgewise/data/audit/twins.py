@@ -14,7 +14,7 @@ from edgewise.data.table import Column
 _SKETCH = 32
 _PROBE_ROWS = 128
 _BLOCK = 256
-# Columns with gaps that are compared one by one with every other.
+# Columns with missing values that are compared one by one with every other.
 _MOST_PAIRS = 200_000
 
 
@@ -25,7 +25,7 @@ def find_twins(columns: Sequence[Column]) -> dict[str, str]:
     partners = _partners(numbers, _near_pairs([column.values for column in numbers]), _is_copy)
     partners |= _renamed(labelled)
     labelled = [column for column in labelled if column.name not in partners]
-    partners |= _partners(labelled, _gappy_pairs(labelled), _is_renaming)
+    partners |= _partners(labelled, _incomplete_pairs(labelled), _is_renaming)
     partners |= _numbered(labelled, [column for column in numbers if column.name not in partners])
     for name in partners:
         while partners[name] in partners:
@@ -89,9 +89,9 @@ def _sketches(columns: Sequence[Floats]) -> tuple[Floats, Floats]:
     for at, values in enumerate(columns):
         mean = values.sum() / rows
         if mean != mean:
-            gaps = np.isnan(values)
-            values = np.where(gaps, 0.0, values)
-            values[gaps] = mean = values.sum() / (rows - np.count_nonzero(gaps))
+            missing = np.isnan(values)
+            values = np.where(missing, 0.0, values)
+            values[missing] = mean = values.sum() / (rows - np.count_nonzero(missing))
         sketches[at] = sketch(values) - mean * constant
         probes[at] = values[:: rows // probes.shape[1]][: probes.shape[1]]
     norms = np.maximum(np.linalg.norm(sketches, axis=1), np.finfo(float).tiny)
@@ -100,7 +100,7 @@ def _sketches(columns: Sequence[Floats]) -> tuple[Floats, Floats]:
 
 
 def _renamed(columns: Sequence[Column]) -> dict[str, str]:
-    """Columns with the same gaps, grouped by their counts and then by their pattern."""
+    """Columns with the same missing values, grouped by their counts and then by their pattern."""
     alike = defaultdict(list)
     for column in columns:
         alike[tuple(sorted(level_counts(column.values, len(column.levels))))].append(column)
@@ -115,19 +115,20 @@ def _renamed(columns: Sequence[Column]) -> dict[str, str]:
     return partners
 
 
-def _gappy_pairs(columns: Sequence[Column]) -> Iterator[tuple[int, int]]:
-    """Pairs with as many levels, one with gaps, that agree on which of the first rows are alike."""
-    gappy = [at for at, column in enumerate(columns) if column.values.min() < 0]
-    if not gappy or len(gappy) * len(columns) > _MOST_PAIRS:
+def _incomplete_pairs(columns: Sequence[Column]) -> Iterator[tuple[int, int]]:
+    """Pairs with as many levels, one incomplete, that agree on which first rows are alike."""
+    incomplete = [at for at, column in enumerate(columns) if column.values.min() < 0]
+    if not incomplete or len(incomplete) * len(columns) > _MOST_PAIRS:
         return
     probes = np.stack([column.values[: 4 * _PROBE_ROWS] for column in columns])
     known = (probes[:, 1:] >= 0) & (probes[:, :-1] >= 0)
     same = (probes[:, 1:] == probes[:, :-1]) & known
     stays, changes = same.astype(np.float32), (known & ~same).astype(np.float32)
-    clashes = stays[gappy] @ changes.T + changes[gappy] @ stays.T
+    clashes = stays[incomplete] @ changes.T + changes[incomplete] @ stays.T
     for row, other in zip(*np.nonzero(clashes == 0), strict=True):
-        if gappy[row] != other and len(columns[gappy[row]].levels) == len(columns[other].levels):
-            yield gappy[row], int(other)
+        one = incomplete[row]
+        if one != other and len(columns[one].levels) == len(columns[other].levels):
+            yield one, int(other)
 
 
 def _is_renaming(first: Column, second: Column) -> bool:

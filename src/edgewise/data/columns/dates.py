@@ -31,7 +31,7 @@ _PARTS = ("(.*[ _])?(year|yr)", "quarter|qtr", "month", "week", "day", "hour")
 
 
 def times_of(cells: Array | Words) -> Floats | None:
-    """Numbers that rise with time, with NaN for a gap. None if day and month could be swapped."""
+    """Numbers that rise with time, NaN where missing. None if day and month could be swapped."""
     if not isinstance(cells, Words):
         return cells.astype(np.float64)
     labels = [label.strip() for label in cells.labels]

@@ -20,12 +20,12 @@ def pack_calls(rows: Sequence[Array] | Array, missing: Collection[float]) -> Arr
     step = max(1, _CELLS_AT_A_TIME // calls.shape[1])
     for start in range(0, len(rows), step):
         block = np.asarray(rows[start : start + step])
-        gaps = ~np.isfinite(block) | np.isin(block, list(missing))
+        is_missing = ~np.isfinite(block) | np.isin(block, list(missing))
         with np.errstate(invalid="ignore"):
             packed = block.astype(np.int8)
-        if not ((packed == block) | gaps).all():
+        if not ((packed == block) | is_missing).all():
             return None
-        packed[gaps] = MISSING_CALL
+        packed[is_missing] = MISSING_CALL
         calls[start : start + step] = packed
     return calls
 
@@ -50,7 +50,7 @@ def values_in(calls: Array) -> dict[int, int]:
 def as_counts(calls: Array, counts: dict[int, int]) -> tuple[Array, str] | None:
     """Allele counts and a name for the coding, or None if the values are no known coding."""
     seen = counts.keys() - {MISSING_CALL}
-    # -1 is a homozygote if there is no 2, unless it is as scarce as gaps are.
+    # -1 is a homozygote if there is no 2, unless it is as scarce as missing values are.
     centred = seen <= {-1, 0, 1} and 20 * counts.get(-1, 0) > sum(counts.values())
     codes = set() if centred else seen & set(_CODES)
     used = seen - codes

@@ -8,7 +8,7 @@ import numpy as np
 from edgewise.arrays import Array
 from edgewise.data.columns.levels import few_values
 from edgewise.data.columns.missing import extremes
-from edgewise.data.findings import Findings
+from edgewise.data.findings import NoteCollector
 from edgewise.data.grid import DATE
 from edgewise.data.layout.bookkeeping import BOOKKEEPING, TALLY
 from edgewise.data.table import Column
@@ -36,7 +36,7 @@ _REASONS = {
 }
 
 
-def note_left_out(left_out: dict[str, str], findings: Findings) -> None:
+def note_left_out(left_out: dict[str, str], findings: NoteCollector) -> None:
     for name, reason in left_out.items():
         if reason in _REASONS:
             findings.add(reason.replace(" ", "-"), _REASONS[reason], name)

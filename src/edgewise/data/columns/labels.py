@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from edgewise.arrays import Array
-from edgewise.data.columns.rules import Rules, numbers_in
-from edgewise.data.findings import Findings
+from edgewise.data.columns.rules import ColumnRules, numbers_in
+from edgewise.data.findings import NoteCollector
 from edgewise.data.grid import Words
 from edgewise.data.numbers import MARKS, NONE, spelt
 from edgewise.data.refusals import is_refusal
@@ -16,7 +16,11 @@ _LEADING_NUMBER = re.compile(r"-?\d+(\.\d+)?(?=$|\+| or more| [a-z]+s?$)")
 
 
 def labelled(
-    name: str, values: Array, labels: Mapping[float, str], rules: Rules, findings: Findings
+    name: str,
+    values: Array,
+    labels: Mapping[float, str],
+    rules: ColumnRules,
+    findings: NoteCollector,
 ) -> Array | Words:
     """Words if every answer has a label of its own that is no number, and otherwise numbers."""
     spared = {*rules.not_missing, *numbers_in(rules.not_missing)}

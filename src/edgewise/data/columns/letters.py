@@ -38,8 +38,8 @@ def read_letters(
         return None
     cells = {at: grid.cells(at) for at in columns}
     words = {at: c if isinstance(c, Words) else words_of(c) for at, c in cells.items()}
-    gaps = _NO_CALL.union(missing)
-    called = {at: set(map(str.strip, column.labels)) - gaps for at, column in words.items()}
+    no_calls = _NO_CALL.union(missing)
+    called = {at: set(map(str.strip, column.labels)) - no_calls for at, column in words.items()}
     strays = {
         at: {g for g in labels if not _GENOTYPE.fullmatch(g)} for at, labels in called.items()
     }
@@ -51,7 +51,7 @@ def read_letters(
             shown = listed(map(repr, sorted(strays[at])))
             raise InputError(
                 f"In {grid.origin}, column {grid.names[at]} has {shown} among its genotypes. "
-                "Correct it, or give --missing VALUE if it marks a gap."
+                "Correct it, or give --missing VALUE if it marks a missing value."
             )
     labels = set().union(*(called[at] for at in kept))
     single = {label for label in labels if len(label) == 1}
@@ -59,7 +59,7 @@ def read_letters(
         if named:
             raise InputError(
                 f"The genotypes in {grid.origin} have the letters {listed(sorted(single), 12)}, "
-                "which are no known coding. Give --missing VALUE for any that marks a gap."
+                "which are no known coding. Give --missing VALUE for any that is no call."
             )
         return None
     pairs = {label: label[0] + label[-1] for label in labels - single} | letters

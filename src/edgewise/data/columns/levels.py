@@ -16,7 +16,7 @@ _ONE_LETTER_TWICE = re.compile(r"([a-z])\1", re.IGNORECASE)
 
 
 def recoded(codes: Ints, new: Sequence[int]) -> Ints:
-    """Each code replaced by its entry in `new`, in a small type. Gaps stay gaps."""
+    """Each code replaced by its entry in `new`, in a small type. Missing values stay missing."""
     if codes.dtype == np.int8 and len(new) <= 127:  # Twice as fast as `take`.
         translation = bytes(code & 255 for code in new).ljust(256, b"\xff")
         return np.frombuffer(
@@ -75,7 +75,7 @@ def spelling_key(label: str) -> str:
 def from_words(
     name: str, codes: Ints, labels: Sequence[str | None], *, respell: bool
 ) -> tuple[Column, bool]:
-    """The column, and whether it had several spellings of a level. A label of None is a gap."""
+    """The column, and whether it had several spellings of a level. A label of None is missing."""
     words = [label for label in labels if label is not None]
     # In the genotypes AA, Aa and aa, the case is the difference.
     respell = respell and not all(map(_ONE_LETTER_TWICE.fullmatch, words))

@@ -6,8 +6,8 @@ import numpy as np
 
 from edgewise.arrays import Array, Floats
 from edgewise.data.columns.codes import HIGH_CODES, LOW_CODES, Codes, far_codes, find_codes
-from edgewise.data.columns.rules import Rules, numbers_in
-from edgewise.data.findings import Findings
+from edgewise.data.columns.rules import ColumnRules, numbers_in
+from edgewise.data.findings import NoteCollector
 from edgewise.data.numbers import spelt
 from edgewise.messages import InputError
 
@@ -20,13 +20,13 @@ _GLIMPSE = 1000
 def without_codes(
     name: str,
     values: Array,
-    rules: Rules,
-    findings: Findings,
+    rules: ColumnRules,
+    findings: NoteCollector,
     known: Mapping[float, float] | None,
     *,
     counts: bool = False,
 ) -> Array:
-    """The values, with NaN for each that stands for a gap. They are copied only if one does.
+    """The values, with NaN for each code of a missing value. They are copied only if one does.
 
     `known` has the codes of the other columns of a survey or a cohort. It is None among the
     thousands of columns of an assay, where only a far code counts, and among `counts` no high one.
@@ -41,7 +41,7 @@ def without_codes(
     if max(-low, high) > _LARGEST or 0 < max(-low, high) < 1 / _LARGEST:
         raise InputError(
             f"The values of {name} reach {max(low, high, key=abs):g}, which is too large or small "
-            "to square. Rescale it, or give --missing VALUE if that marks a gap."
+            "to square. Rescale it, or give --missing VALUE if that marks a missing value."
         )
     if known is not None and low < 1e-70 and values.dtype == np.float64:
         values = _with_true_zeros(name, values, low, findings)
@@ -77,7 +77,7 @@ def _assay_codes(values: Array) -> Codes:
     return Codes(repeated, {code for code in far - repeated if not -999 < code < 9999})
 
 
-def _with_true_zeros(name: str, values: Floats, low: float, findings: Findings) -> Floats:
+def _with_true_zeros(name: str, values: Floats, low: float, findings: NoteCollector) -> Floats:
     def are_tiny(numbers: Floats) -> Array:
         return np.asarray(np.abs(numbers - _TRANSPORT_ZERO) < _TRANSPORT_ZERO / 100)
 
@@ -97,7 +97,7 @@ def _blanked(values: Array, codes: list[float]) -> Array:
     return np.where(found, np.nan, values) if found.any() else values
 
 
-def flag_zero_spike(name: str, values: Floats, findings: Findings) -> None:
+def flag_zero_spike(name: str, values: Floats, findings: NoteCollector) -> None:
     """Flag zeros that stand apart, with a gap below the other values that chance cannot explain."""
     if np.count_nonzero(values == 0) < 3 or np.fmin.reduce(values) < 0:
         return

@@ -18,9 +18,9 @@ from edgewise.data.columns.levels import (
     in_order,
 )
 from edgewise.data.columns.missing import extremes, flag_zero_spike, without_codes
-from edgewise.data.columns.rules import Rules
+from edgewise.data.columns.rules import ColumnRules
 from edgewise.data.columns.scales import natural_order
-from edgewise.data.findings import Findings
+from edgewise.data.findings import NoteCollector
 from edgewise.data.grid import DATE, Grid, Words, cells_of
 from edgewise.data.limits import MOST_DECLARED_LEVELS
 from edgewise.data.numbers import (
@@ -54,8 +54,8 @@ class ColumnReader:
 
     grid: Grid
     at: int
-    rules: Rules
-    findings: Findings
+    rules: ColumnRules
+    findings: NoteCollector
     # The missing-value codes of the table's other columns.
     known: Mapping[float, float] = field(default_factory=dict)
 
@@ -173,7 +173,7 @@ class ColumnReader:
         measured = count > max(most, strays.sum()) or (len(texts) > most and are_amounts(texts))
         labelling = headings.is_sample_name(self.name) or headings.is_code_name(self.name)
         if rules.kind == "continuous" or (measured and not rules.kind and not labelling):
-            advice = "Correct it, or give --missing VALUE if it marks a gap."
+            advice = "Correct it, or give --missing VALUE if it marks a missing value."
             if any(plain_words(texts[at]) in ("nd", "n d") for at in np.flatnonzero(strays)):
                 advice = "If it means not detected, write <LOD. If not done, give --missing ND."
             elif rules.kind is None:

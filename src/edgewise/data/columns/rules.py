@@ -11,7 +11,7 @@ from edgewise.messages import InputError, resolve_name
 
 
 @dataclass(frozen=True)
-class Rules:
+class ColumnRules:
     """How to read one column."""
 
     options: ReadOptions
@@ -39,14 +39,14 @@ def numbers_in(marks: Iterable[str]) -> list[float]:
 
 def column_rules(
     options: ReadOptions, names: Collection[str], *, strict: bool = True
-) -> defaultdict[str, Rules]:
+) -> defaultdict[str, ColumnRules]:
     """Rules by column. Unless `strict`, settings that name other files' columns are passed over."""
-    everywhere = Rules(
+    everywhere = ColumnRules(
         options,
         missing=frozenset(mark for mark in options.missing if "=" not in mark),
         not_missing=frozenset(mark for mark in options.not_missing if "=" not in mark),
     )
-    rules: defaultdict[str, Rules] = defaultdict(lambda: everywhere)
+    rules: defaultdict[str, ColumnRules] = defaultdict(lambda: everywhere)
     for given, setting, value in _settings(options):
         with suppress(*(() if strict else (InputError,))):
             name = resolve_name(given, names)

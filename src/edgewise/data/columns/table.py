@@ -6,9 +6,9 @@ from dataclasses import replace
 from edgewise.data.columns import identifiers
 from edgewise.data.columns.levels import from_words, recoded
 from edgewise.data.columns.reader import ColumnReader
-from edgewise.data.columns.rules import Rules
+from edgewise.data.columns.rules import ColumnRules
 from edgewise.data.columns.ticks import TICK_BOX, as_tick_box
-from edgewise.data.findings import Findings
+from edgewise.data.findings import NoteCollector
 from edgewise.data.grid import Grid, Words, words_of
 from edgewise.data.table import Column, Table
 from edgewise.messages import InputError
@@ -19,16 +19,16 @@ _MOST_COUNTERS = 2
 
 def typed_table(
     grid: Grid,
-    rules: Mapping[str, Rules],
+    rules: Mapping[str, ColumnRules],
     design: Collection[str] = (),
     *,
     covariates: bool = False,
     faults: dict[str, str] | None = None,
-) -> tuple[Table, Findings]:
+) -> tuple[Table, NoteCollector]:
     """With `faults`, a column that cannot be read is listed there instead of raising an error."""
 
-    def read(known: Mapping[float, float]) -> tuple[Table, Findings]:
-        findings = Findings(grid.origin if covariates else "")
+    def read(known: Mapping[float, float]) -> tuple[Table, NoteCollector]:
+        findings = NoteCollector(grid.origin if covariates else "")
         table = Table([], grid.rows, list(grid.notes), header=tuple(grid.names))
         for at, name in sorted(enumerate(grid.names), key=lambda entry: entry[1]):
             reader = ColumnReader(grid, at, rules[name], findings, known)
@@ -82,7 +82,7 @@ def design_column(reader: ColumnReader) -> Column:
     return replace(column, values=codes, levels=tuple(levels))
 
 
-def _leave_out_counters(table: Table, rules: Mapping[str, Rules]) -> None:
+def _leave_out_counters(table: Table, rules: Mapping[str, ColumnRules]) -> None:
     counters = [
         column.name
         for column in table.columns

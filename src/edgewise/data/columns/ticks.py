@@ -16,7 +16,7 @@ from edgewise.messages import Note
 TICK_BOX = "Read as a tick box, with 0 for an empty cell: {}."
 
 _TICK = re.compile(r"x|y|yes|true|on|checked|ticked|selected|ja|oui|s[ií]|[✓✔☑☒√]", re.IGNORECASE)
-# Fewer blanks than this beside one value are gaps in a constant.
+# Fewer blanks than this beside one value are missing values in a constant.
 _LEAST_BLANK = 0.05
 _MOST_OPTIONS = 30
 _SEPARATORS = ";|,"

@@ -1,4 +1,4 @@
-"""The files of Stata, SPSS and SAS, through pyreadstat. User-defined missing values are gaps."""
+"""Stata, SPSS and SAS files, through pyreadstat. User-defined missing values count as missing."""
 
 import re
 from pathlib import Path

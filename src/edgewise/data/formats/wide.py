@@ -18,7 +18,7 @@ MOST_LABEL_COLUMNS = 20
 def read_wide(
     lines: Iterable[bytes], separator: str, width: int, labels: int, converting: Any
 ) -> list[Any] | None:
-    """The columns, if every row has `labels` cells of any kind and then only numbers and gaps."""
+    """The columns, if every row has `labels` cells of any kind, then numbers or missing values."""
     mark = separator.encode()
     fronts, numbers = pa.BufferOutputStream(), pa.BufferOutputStream()
     for line in filter(bytes.strip, lines):

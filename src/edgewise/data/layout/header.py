@@ -73,11 +73,11 @@ def find_layout(rows: Sequence[Row], origin: str, header_row: int | None = None)
 
 
 def _can_mend(names: Row, other: Row) -> bool:
-    """Whether the names have gaps or repeats that the row beside them can mend."""
+    """Whether the names have blanks or repeats that the row beside them can mend."""
     if other is names or len(other) != len(names) or count_filled(other) < 2 or [*other] == names:
         return False
-    gaps = any(cell and not name for name, cell in list(zip(names, other, strict=True))[1:])
-    return gaps or len({*names} - {""}) < count_filled(names) or (not names[0] and "" in other)
+    blanks = any(cell and not name for name, cell in list(zip(names, other, strict=True))[1:])
+    return blanks or len({*names} - {""}) < count_filled(names) or (not names[0] and "" in other)
 
 
 def _header(row: Row, body: Sequence[Row], width: int) -> list[str]:
@@ -111,8 +111,8 @@ def _top_row(rows: Sequence[Row], filled: list[int], plain: list[int], width: in
         ):
             return filled[len(earlier) - 1]
     if body and count_filled(body[0]) > count_filled(rows[top]) and _are_names(body[0], body[1:]):
-        gaps = sum(bool(low) and not high for high, low in zip(rows[top], body[0], strict=False))
-        if gaps > (not rows[top][0]):
+        blanks = sum(bool(low) and not high for high, low in zip(rows[top], body[0], strict=False))
+        if blanks > (not rows[top][0]):
             return rest[0]
     return top
 

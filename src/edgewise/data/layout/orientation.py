@@ -33,7 +33,7 @@ CERTAIN, NAMED, FIRST, LATER, POSSIBLE, ROW_NUMBERS, NO_IDS, WEAK = 4, 3, 2, 1.5
 
 
 @dataclass(frozen=True)
-class Reading:
+class Orientation:
     ids: "pd.Index[Any]"
     prior: float
     # The samples are in columns.
@@ -50,20 +50,20 @@ class Reading:
     shortened: bool = False
 
 
-def readings(name: str, grid: Grid, options: ReadOptions) -> list[Reading]:
+def readings(name: str, grid: Grid, options: ReadOptions) -> list[Orientation]:
     chosen = {column.casefold() for column in options.id_column}
     named = [at for at, heading in enumerate(grid.names) if heading.casefold() in chosen]
     if name in options.samples_in_columns:
         return [_across(grid, CERTAIN)]
     if named:
-        return [Reading(_index(grid.texts(named[0])), CERTAIN, labels=named[0])]
+        return [Orientation(_index(grid.texts(named[0])), CERTAIN, labels=named[0])]
     found = _down(grid, options)
     prior = 0 if name in options.samples_in_rows else _prior_across(grid)
     across = [_across(grid, prior)] if prior else []
     return found + [reading for reading in across if reading.columns]
 
 
-def without_family_ids(reading: Reading, *, from_plink: bool) -> list[Reading]:
+def without_family_ids(reading: Orientation, *, from_plink: bool) -> list[Orientation]:
     """PLINK's exports call a sample FID_IID. In other files, only S1_S1 shows that."""
     texts = [str(text) for text in reading.ids]
     if not texts or not all("_" in text for text in texts):
@@ -99,20 +99,22 @@ def row_labels(grid: Grid, column: int | None) -> list[str]:
     return ["" if pd.isna(label) else spelt(label).strip() for label in grid.index]
 
 
-def _down(grid: Grid, options: ReadOptions) -> list[Reading]:
+def _down(grid: Grid, options: ReadOptions) -> list[Orientation]:
     found = []
     likely = may_hold_ids(grid.names, options)
     for at in at_the_edges(len(grid.names)):
         if at in likely or not grid.is_numeric(at):
             texts = grid.texts(at)
             if prior := _prior_down(at, grid.names[at], texts, from_file=grid.index is None):
-                found.append(Reading(_index(texts), prior, labels=at))
+                found.append(Orientation(_index(texts), prior, labels=at))
     ids = _index(row_labels(grid, None))
     if grid.index is not None and _has_labels(grid):
         loose = grid.index.name is None and grid.index.dtype.kind in "iu"
-        found.append(Reading(ids, POSSIBLE + 0.1 if loose else NAMED + 0.1, from_numbering=loose))
+        found.append(
+            Orientation(ids, POSSIBLE + 0.1 if loose else NAMED + 0.1, from_numbering=loose)
+        )
     else:
-        found.append(Reading(ids, NO_IDS, numbered=True))
+        found.append(Orientation(ids, NO_IDS, numbered=True))
     # Row numbers that agree must never stand in for IDs that do not.
     return [reading for reading in found if reading.prior >= LATER] or found
 
@@ -190,14 +192,14 @@ def _name_column(grid: Grid) -> int | None:
     return None if grid.is_numeric(0) or any("." in text for text in first) else 0
 
 
-def _across(grid: Grid, prior: float) -> Reading:
+def _across(grid: Grid, prior: float) -> Orientation:
     labels = _name_column(grid)
     columns = sample_columns(grid, labels)
     ids = _index([grid.names[at] for at in columns])
-    return Reading(ids, prior, across=True, labels=labels, columns=tuple(columns))
+    return Orientation(ids, prior, across=True, labels=labels, columns=tuple(columns))
 
 
-def samples_in_rows(grid: Grid, reading: Reading) -> Grid:
+def samples_in_rows(grid: Grid, reading: Orientation) -> Grid:
     """A grid of the variables alone, with a row for each of the reading's samples."""
     if not reading.across:
         kept = [at for at in range(len(grid.names)) if at != reading.labels]

@@ -50,7 +50,7 @@ def one_row_a_record(
 
 
 def _codes(grid: Grid, at: int) -> Ints:
-    """A number from 0 for each distinct value, and -1 for a gap."""
+    """A number from 0 for each distinct value, and -1 for a missing value."""
     cells = grid.cells(at)
     if isinstance(cells, Words):
         texts = [None if (text := tidy(label)) in MARKS else text for label in cells.labels]

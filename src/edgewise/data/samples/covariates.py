@@ -9,10 +9,10 @@ from edgewise.data.columns.levels import level_key
 from edgewise.data.columns.reader import ColumnReader
 from edgewise.data.columns.rules import column_rules
 from edgewise.data.columns.ticks import as_tick_box
-from edgewise.data.findings import Findings
+from edgewise.data.findings import NoteCollector
 from edgewise.data.grid import Grid
 from edgewise.data.layer import Covariates
-from edgewise.data.layout.orientation import Reading, samples_in_rows
+from edgewise.data.layout.orientation import Orientation, samples_in_rows
 from edgewise.data.numbers import parse_number
 from edgewise.data.options import ReadOptions
 from edgewise.data.table import Column, Table
@@ -20,7 +20,10 @@ from edgewise.messages import InputError, resolve_name
 
 
 def build_covariates(
-    grid: Grid, reading: Reading, options: ReadOptions, fitted: Mapping[str, Sequence[str]] | None
+    grid: Grid,
+    reading: Orientation,
+    options: ReadOptions,
+    fitted: Mapping[str, Sequence[str]] | None,
 ) -> Covariates:
     """`fitted` names the covariates of a model, each with its levels, or none if it is a number."""
     grid = samples_in_rows(grid, reading)
@@ -31,7 +34,7 @@ def build_covariates(
 
 def _as_fitted(grid: Grid, options: ReadOptions, fitted: Mapping[str, Sequence[str]]) -> Table:
     grid.check_names()
-    rules, findings = column_rules(options, grid.names, strict=False), Findings(grid.origin)
+    rules, findings = column_rules(options, grid.names, strict=False), NoteCollector(grid.origin)
     columns = []
     for name, levels in fitted.items():
         own = resolve_name(name, grid.names, "covariate")

@@ -12,7 +12,7 @@ from edgewise.arrays import Ints
 from edgewise.data.formats.sources import path_of
 from edgewise.data.formulas import restore
 from edgewise.data.layout.cells import read_cells
-from edgewise.data.layout.orientation import FIRST, NAMED, Reading
+from edgewise.data.layout.orientation import FIRST, NAMED, Orientation
 from edgewise.data.numbers import MARKS, spelt
 from edgewise.messages import InputError, Note, listed
 
@@ -83,7 +83,9 @@ class IdMap:
         ]
 
 
-def choose(choices: Mapping[str, Sequence[Reading]], id_map: IdMap | None) -> dict[str, Reading]:
+def choose(
+    choices: Mapping[str, Sequence[Orientation]], id_map: IdMap | None
+) -> dict[str, Orientation]:
     """One reading of each file: those under which the files share their samples."""
     keys = {
         id(reading): _keys(name, reading, id_map) if len(choices) > 1 else set()
@@ -91,7 +93,7 @@ def choose(choices: Mapping[str, Sequence[Reading]], id_map: IdMap | None) -> di
         for reading in found
     }
 
-    def merit(reading: Reading, others: Sequence[Reading]) -> float:
+    def merit(reading: Orientation, others: Sequence[Orientation]) -> float:
         own = keys[id(reading)]
         shares = [
             len(own & keys[id(other)]) / max(min(len(own), len(keys[id(other)])), 1)
@@ -101,7 +103,7 @@ def choose(choices: Mapping[str, Sequence[Reading]], id_map: IdMap | None) -> di
         share = max(shares, default=0)
         return min(10, 100 * share) + share / 2 + reading.prior
 
-    def completed(first: Reading) -> tuple[float, list[Reading]]:
+    def completed(first: Orientation) -> tuple[float, list[Orientation]]:
         total, chosen = first.prior, [first]
         for found in list(choices.values())[1:]:
             best, at = max((merit(reading, chosen), -at) for at, reading in enumerate(found))
@@ -116,12 +118,12 @@ def choose(choices: Mapping[str, Sequence[Reading]], id_map: IdMap | None) -> di
     return dict(zip(choices, chosen, strict=True))
 
 
-def _keys(name: str, reading: Reading, id_map: IdMap | None) -> set[str]:
+def _keys(name: str, reading: Orientation, id_map: IdMap | None) -> set[str]:
     ids = reading.ids.tolist()
     return set(map(loose_key, id_map.translate(name, ids) if id_map else ids))
 
 
-def _comparable(first: Reading, second: Reading) -> bool:
+def _comparable(first: Orientation, second: Orientation) -> bool:
     if first.numbered and second.numbered:
         return first.ids.equals(second.ids) and first.ids[0] == "0"  # Frames count from 0.
     numbered = first.numbered or second.numbered
@@ -129,7 +131,7 @@ def _comparable(first: Reading, second: Reading) -> bool:
 
 
 def match(
-    chosen: Mapping[str, Reading], id_map: IdMap | None
+    chosen: Mapping[str, Orientation], id_map: IdMap | None
 ) -> tuple[dict[str, pd.Index], list[Note]]:
     """Each file's IDs, spelt alike across the files, and notes that quote none of them."""
     notes = _check_numbered(chosen)
@@ -157,7 +159,7 @@ def match(
     return matched, notes
 
 
-def _check_numbered(chosen: Mapping[str, Reading]) -> list[Note]:
+def _check_numbered(chosen: Mapping[str, Orientation]) -> list[Note]:
     for pair in combinations(chosen, 2):
         if not _comparable(*(chosen[name] for name in pair)):
             lacking = " and ".join(name for name in pair if chosen[name].numbered)
@@ -194,7 +196,7 @@ def respelt(ids: Sequence[str], known: Sequence[str]) -> list[str]:
     ]
 
 
-def _check_overlap(matched: Mapping[str, pd.Index], chosen: Mapping[str, Reading]) -> None:
+def _check_overlap(matched: Mapping[str, pd.Index], chosen: Mapping[str, Orientation]) -> None:
     """Every file must be linked to the first, directly or through others."""
     first, *apart = matched
     reached = set(matched[first])

@@ -15,10 +15,10 @@ from edgewise.data.columns.letters import Letters, read_letters
 from edgewise.data.columns.levels import from_numbers
 from edgewise.data.columns.missing import extremes, flag_zero_spike, without_codes
 from edgewise.data.columns.reader import ColumnReader
-from edgewise.data.columns.rules import Rules, column_rules, numbers_in
+from edgewise.data.columns.rules import ColumnRules, column_rules, numbers_in
 from edgewise.data.columns.scales import natural_order
 from edgewise.data.columns.ticks import TICK_BOX, as_tick_box
-from edgewise.data.findings import Findings
+from edgewise.data.findings import NoteCollector
 from edgewise.data.grid import UNNAMED, Grid, Words, column_names, unique_names, words_of
 from edgewise.data.headings import (
     at_the_edges,
@@ -31,7 +31,7 @@ from edgewise.data.headings import (
 from edgewise.data.layer import MISSING_CALL, ArrayMatrix, Layer, Total
 from edgewise.data.layout.annotation import label_column
 from edgewise.data.layout.bookkeeping import TALLY, is_tally
-from edgewise.data.layout.orientation import Reading, row_labels
+from edgewise.data.layout.orientation import Orientation, row_labels
 from edgewise.data.limits import MOST_TABLE_COLUMNS, check_fits
 from edgewise.data.numbers import MARKS, is_number
 from edgewise.data.options import ReadOptions
@@ -51,14 +51,14 @@ _MOST_INDICATED = 5
 class LayerBuilder:
     name: str
     grid: Grid
-    reading: Reading
+    reading: Orientation
     options: ReadOptions
     # A fitted model's variables. With them, nothing is set aside.
     variables: Collection[str] | None = None
 
     def __post_init__(self) -> None:
         self.fitted: Collection[str] = () if self.variables is None else self.variables
-        self.findings = Findings(self.name)
+        self.findings = NoteCollector(self.name)
         self.notes = list(self.grid.notes)
         self.left_out: dict[str, str] = {}
         self.labels = {} if self.reading.across else self.grid.labels
@@ -72,7 +72,9 @@ class LayerBuilder:
             variables = pd.DataFrame(
                 index=pd.Index([self.grid.names[at] for at in columns], dtype=object)
             )
-        self.rules: Mapping[str, Rules] = column_rules(self.options, variables.index, strict=False)
+        self.rules: Mapping[str, ColumnRules] = column_rules(
+            self.options, variables.index, strict=False
+        )
         layer = self._layer(columns, variables)
         layer = self._without_ignored(layer)
         if not len(layer.variables):
@@ -274,7 +276,7 @@ class LayerBuilder:
             zip(names, values, strict=True) if plink.holds_phenotypes(self.grid) else ()
         ):
             self._blank_plink_codes(name, row)
-        trial = Findings()
+        trial = NoteCollector()
         for name, row in zip(names, values, strict=True) if not assay else ():
             if extremes(row) == (1, 1) and (box := as_tick_box(from_numbers(name, row, [1]))):
                 self.findings.add("tick-box", TICK_BOX, name)

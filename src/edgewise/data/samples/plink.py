@@ -37,7 +37,7 @@ def holds_phenotypes(grid: Grid) -> bool:
 
 
 def missing_codes(values: Array) -> list[int]:
-    """-9 marks a gap in any phenotype, and 0 in a status of 1 for controls and 2 for cases."""
+    """A missing value is -9 in any phenotype, and 0 in a status of 1 (control) and 2 (case)."""
     seen = set(np.unique(values[values == values]).tolist())
     status = {1, 2} <= seen <= {-9, 0, 1, 2}
     return [code for code in ((-9, 0) if status else (-9,)) if code in seen]

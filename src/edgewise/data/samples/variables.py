@@ -16,7 +16,7 @@ from edgewise.messages import InputError, Note, listed
 
 @dataclass(frozen=True)
 class ConformedMatrix:
-    """A Matrix in which some variants count their other allele, and some are all gaps."""
+    """A Matrix in which some variants count their other allele, and some are wholly missing."""
 
     matrix: Matrix
     flipped: Bools
@@ -42,7 +42,7 @@ class ConformedMatrix:
 def conform(layer: Layer, variables: pd.DataFrame) -> Layer:
     """The layer with exactly these variables, in this order, each counting the allele given.
 
-    Those marked in a column `optional` may be absent, and are then all gaps.
+    Those marked in a column `optional` may be absent, and are then wholly missing.
     """
     found = _locate(layer, variables.index)
     if (found < 0).any():
