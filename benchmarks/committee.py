@@ -1,7 +1,7 @@
 """The committee of Mwebaze and Quinn: its members, thresholds, weights, and target mode."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from statistics import fmean
 
@@ -28,6 +28,9 @@ from edgewise.simulate.networks import lucas, random_network
 SEEDS = range(5)
 PAPER_NETWORKS = ("lucas", "alarm", "asia", "insurance", "hailfinder")
 EQUAL = dict.fromkeys(MEMBER_NAMES, 1.0)
+
+
+best_graph = partial(ew.learn_causal, arrows="all")
 
 
 def _local(member):
@@ -61,7 +64,7 @@ def _problem(name, seed):
 def _judged(name, judge, **settings):
     """The judge's verdict on each seed's graph."""
     samples = (_problem(name, seed) for seed in SEEDS)
-    return [judge(truth, ew.learn_causal(data, **settings).edges) for data, truth in samples]
+    return [judge(truth, best_graph(data, **settings).edges) for data, truth in samples]
 
 
 def _class_of(truth):
@@ -173,7 +176,7 @@ def target_accuracy():
 
 def speed():
     def seconds(data, **settings):
-        return clocked(lambda: ew.learn_causal(data, threads=2, **settings))[1]
+        return clocked(lambda: best_graph(data, threads=2, **settings))[1]
 
     hailfinder = problems("causal", "generate").sample("hailfinder")[0]
     seconds(hailfinder, preset="paper")
@@ -215,7 +218,7 @@ def _default_votes(data):
 
 def dense():
     def whole_call(**settings):
-        return lambda data: clocked(lambda: ew.learn_causal(data, **settings), repeats=2)[1]
+        return lambda data: clocked(lambda: best_graph(data, **settings), repeats=2)[1]
 
     runs = {"the default's neighbourhoods and votes": _default_votes}
     runs |= {f"`--method {name}`": whole_call(method=name) for name in ("ges", "pc", "committee")}

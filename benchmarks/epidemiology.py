@@ -1,4 +1,4 @@
-"""Mixed and incomplete tables, experiments, confidence, hidden causes, time and SNP anchors."""
+"""Mixed and incomplete tables, experiments, hidden causes and time."""
 
 from functools import partial
 from itertools import product
@@ -11,7 +11,6 @@ from benchmarks import causal_peers as peers
 from benchmarks.common import clocked, print_table, problems, run_sections, shared_folder
 from benchmarks.epidemiology_studies import (
     SHAPES,
-    gene_dag,
     hide_common_causes,
     tiered_with_hidden_causes,
     time_series,
@@ -36,7 +35,7 @@ def triples(edges):
 
 
 def learn(frame, **settings):
-    return triples(ew.learn_causal(frame, **settings).edges)
+    return triples(ew.learn_causal(frame, arrows="all", **settings).edges)
 
 
 def timed_learn(frame, repeats=3, **settings):
@@ -72,7 +71,7 @@ def tables():
     ]:
         runs = []
         for frame, truth in (sample(name, seed) for seed in SEEDS):
-            edges = ew.learn_causal(alter(frame)).edges
+            edges = ew.learn_causal(alter(frame), arrows="all").edges
             runs.append(
                 judge(truth, triples(edges))
                 | {"undirected": (edges["kind"] == "undirected").sum()}
@@ -146,44 +145,6 @@ def sachs():
             | {"SHD from the DAG": scores["dag_shd"]}
         )
     print_table("Sachs's interventional data, against the 20 consensus edges", rows)
-
-
-def light_tunnel():
-    frame, truth = real_study("light_tunnel", "data.csv.gz")
-    found = {"edgewise": learn(frame)}
-    if peers.installed("flopsearch"):
-        found |= {f"FLOP, {n} restarts": peers.flop(frame, n)[0] for n in (0, 20)}
-    if peers.installed("bnlearn"):
-        found |= {
-            f"bnlearn `{c}`": peers.bnlearn(frame, f"{c}(data)")[0] for c in ("hc", "tabu", "mmhc")
-        }
-    rows = [
-        {"learner": title, "SHD": scores["shd"], "skeleton F1": scores["skeleton_f1"]}
-        for title, edges in found.items()
-        for scores in [judge(truth, edges)]
-    ]
-    print_table("The light tunnel (39 true edges)", rows)
-
-
-def calibration():
-    studies = {name: sample(name, 1, 1000) for name in ("alarm", "insurance", "mixed60")}
-    studies["ecoli70"] = sample("ecoli70", 1, 200)
-    for kind in ("categorical", "gaussian", "mixed"):
-        study = random_network(kind, 40, 300, seed=1)
-        studies[f"random {kind}"] = study.data, list(study.truth.itertuples(index=False, name=None))
-    rows = []
-    for name, (frame, truth) in studies.items():
-        seen = ew.learn_causal(frame, bootstrap=100).result.tables["frequencies"]
-        pairs = list(zip(seen["source"], seen["target"], strict=True))
-        forward = np.array([pair in truth for pair in pairs])
-        backward = np.array([pair[::-1] in truth for pair in pairs])
-        row = {"network": name, "rows": len(frame)}
-        for low, high in [(0.9, 1.1), (0.7, 0.9), (0.5, 0.7)]:
-            chosen = (forward | backward)[seen["confidence"].between(low, high, inclusive="left")]
-            row[f"edges from {low}"] = f"{chosen.sum()} of {len(chosen)}"
-        arrows = np.r_[forward[seen["forward"] >= 0.9], backward[seen["backward"] >= 0.9]]
-        rows.append(row | {"directions from 0.9": f"{arrows.sum()} of {len(arrows)}"})
-    print_table("How many are true, by frequency in 100 resamples", rows)
 
 
 def speed():
@@ -271,7 +232,7 @@ def trends():
             frames = (
                 unrelated_series(shape, size, seed, period=period) for seed in range(500, 540)
             )
-            results = [ew.learn_causal(frame, lags=2).result for frame in frames]
+            results = [ew.learn_causal(frame, lags=2, arrows="all").result for frame in frames]
             false = [(r.edges.source.str[:2] != r.edges.target.str[:2]).sum() for r in results]
             changed = [any(note.kind == "trend" for note in r.notes) for r in results]
             row[f"{size:,} rows"] = f"{np.mean(false):.1f} ({np.mean(changed):.0%})"
@@ -289,34 +250,15 @@ def lags():
     print_table("Time series with three lags: against the true DAG, means of three seeds", rows)
 
 
-def orient():
-    rows = []
-    for seed, cis_share in [(0, 0.5), (1, 0.5), (2, 1.0), (3, 0.25)]:
-        layers, truth = gene_dag(500, 500, seed, cis_share)
-        edges = triples(ew.learn_layers(layers, orient=True).network.result.tables["oriented"])
-        arrows = {(a, b) for a, b, kind in edges if kind == "directed"}
-        right, wrong = len(arrows & truth), len(arrows & {edge[::-1] for edge in truth})
-        rows.append(
-            {"seed": seed, "genes with a cis SNP": f"{cis_share:.0%}", "true edges": len(truth)}
-            | {"claimed": f"{(right + wrong) / len(truth):.1%}"}
-            | {"of those, right": f"{right / (right + wrong):.1%}"}
-            | {"false edges": sum((a, b) not in truth and (b, a) not in truth for a, b, _ in edges)}
-        )
-    print_table("--orient on 500 genes, 5,000 SNPs and 500 samples", rows)
-
-
 if __name__ == "__main__":
     run_sections(
         __doc__,
         tables,
         measurements,
         sachs,
-        light_tunnel,
-        calibration,
         speed,
         hidden,
         hidden_tiers,
         trends,
         lags,
-        orient,
     )

@@ -12,7 +12,6 @@ from edgewise.graphs.pag import Pag
 from edgewise.graphs.pdag import Pdag
 from edgewise.graphs.separation import d_separated
 from edgewise.simulate.networks import random_parents
-from edgewise.simulate.studies import genotypes
 
 
 def hide_common_causes(frame, truth, share, seed):
@@ -62,28 +61,6 @@ def time_series(variables, rows, lags, seed):
         values[t] += values[t - lags : t][::-1].ravel() @ step
     truth = [(f"x{a}[t-{lag}]" if lag else f"x{a}", f"x{b}") for lag, a, b in np.argwhere(weights)]
     return pd.DataFrame(values[200:], columns=[f"x{n}" for n in range(variables)]), truth
-
-
-def gene_dag(genes, samples, seed, cis_share=0.5, degree=2.0):
-    """Ten linked SNPs per gene; in a share of the genes, one of the ten acts on it."""
-    rng = np.random.default_rng(seed)
-    calls = genotypes(samples, 10 * genes, rng)
-    parents = random_parents(genes, degree, 5, rng)
-    names = [f"gene{number}" for number in rng.permutation(genes)]
-    values = rng.normal(size=(genes, samples))
-    for gene, given in enumerate(parents):
-        if rng.random() < cis_share:
-            snp = calls[:, 10 * gene + rng.integers(10)]
-            values[gene] += rng.choice([-1, 1]) * rng.uniform(0.5, 1.0) * snp
-        for parent in given:
-            values[gene] += rng.choice([-1, 1]) * rng.uniform(0.3, 0.8) * values[parent]
-        values[gene] /= values[gene].std()
-    ids = pd.Index([f"sample{number}" for number in range(samples)], name="sample")
-    layers = {
-        "snps": pd.DataFrame(calls, ids, [f"rs{number}" for number in range(10 * genes)]),
-        "genes": pd.DataFrame(values.T, ids, names),
-    }
-    return layers, {(names[p], names[g]) for g, given in enumerate(parents) for p in given}
 
 
 def tiered_with_hidden_causes(variables, rows, seed, binary=False):
