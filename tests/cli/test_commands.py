@@ -2,15 +2,18 @@ import hashlib
 import json
 import subprocess
 import sys
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from cyclopts import App
+from rich.console import Console
 
 import edgewise as ew
 from edgewise.causal.options import CausalOptions
+from edgewise.cli.derived import changed, flags_of
 from edgewise.data.options import ReadOptions
 from edgewise.layers.options import LayersOptions
 
@@ -153,8 +156,38 @@ def test_every_setting_has_a_flag(cli, command, options):
     assert {name for name in names if f"__{name}" not in flags} <= {"prior"}
 
 
+def test_a_flag_takes_its_default_and_help_from_the_record():
+    @dataclass
+    class Options:
+        steps: int = 7
+        """How far to go."""
+        tidy: bool = True
+        """Clear up."""
+        names: dict | None = None
+        """Who comes."""
+
+    @flags_of(Options)
+    class Flags:
+        names: str = ""
+
+    app = App(result_action="return_value")
+
+    @app.default
+    def command(*, flags: Flags | None = None):
+        return changed(flags)
+
+    assert app("--steps 7 --no-tidy --names a,b") == {"tidy": False, "names": "a,b"}
+    assert app("--steps 0") == {"steps": 0}
+    console = Console(record=True, width=200)
+    app.help_print([], console=console)
+    shown = console.export_text()
+    assert "How far to go. [default: 7]" in shown
+    assert "Who comes." in shown
+
+
 def test_importing_and_help_load_no_heavy_library():
     script = "import sys, edgewise.cli as c; c.run(['--help']); c.run(['layers', '--help']);"
+    script += "c.run(['causal', '--help']);"
     script += "sys.exit(' '.join({'numpy', 'pandas', 'numba'} & set(sys.modules)) or 0)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

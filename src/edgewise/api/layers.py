@@ -8,7 +8,8 @@ from typing import Any
 from edgewise.api.chain_graph import ChainGraph
 from edgewise.api.labels import add_labels, read_labels
 from edgewise.api.network import Network
-from edgewise.api.run import Run, RunOptions, call_text, is_path
+from edgewise.api.options import RunOptions
+from edgewise.api.run import Run, call_text, is_path
 from edgewise.api.settings import split_settings
 from edgewise.data.layer import Study
 from edgewise.data.layers import read_study

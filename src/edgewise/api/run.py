@@ -7,10 +7,10 @@ import sys
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from edgewise.api.options import RunOptions
 from edgewise.api.settings import content_hash, plain
 from edgewise.data.formats.sources import files_of
 from edgewise.data.limits import memory_limit
@@ -20,23 +20,6 @@ from edgewise.runtime.checkpoints import Checkpoints
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.files import sha256
 from edgewise.version import __version__
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    """Where a run works and writes."""
-
-    threads: int | None = None
-    # The most memory to use, in bytes or as text such as "4GB".
-    memory: int | str | None = None
-    # A Dask scheduler's address, "local", or a distributed.Client.
-    scheduler: Any = None
-    # The result folder. With one, a long run keeps checkpoints there and can be resumed.
-    output: str | os.PathLike[str] | None = None
-    # Show progress on the standard error stream.
-    progress: bool = False
-    # The line that the report gives for repeating the run.
-    command: str | None = None
 
 
 class Run:

@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from edgewise.api.options import SelectionOptions
 from edgewise.api.settings import split_settings
 from edgewise.arrays import Ints
 from edgewise.causal.constraints import constrain
@@ -20,7 +21,7 @@ from edgewise.causal.neighbourhoods.find import Neighbourhoods
 from edgewise.causal.neighbourhoods.plan import published_plan, thorough_plan
 from edgewise.causal.neighbourhoods.rlvq import Rlvq
 from edgewise.causal.statistics.sample import Sample, encode
-from edgewise.checks import check_choice, check_number, check_whole
+from edgewise.checks import check_choice
 from edgewise.data.options import ReadOptions
 from edgewise.data.table import Table
 from edgewise.data.tables import read_table
@@ -62,22 +63,11 @@ def markov_blanket(
 
 
 @dataclass(frozen=True)
-class _Settings:
-    alpha: float = 0.05
-    seed: int = 0
-    threads: int | None = None
-
-    def __post_init__(self) -> None:
-        check_number("alpha", self.alpha, 0, 1, inclusive=False)
-        check_whole("seed", self.seed, 0)
-
-
-@dataclass(frozen=True)
 class _Study:
     table: Table
     sample: Sample
     name: str
-    settings: _Settings
+    settings: SelectionOptions
     runtime: Runtime
 
     @property
@@ -100,7 +90,7 @@ class _Study:
 
 @contextmanager
 def _prepared(data: Any, target: str | int, given: dict[str, Any]) -> Iterator[_Study]:
-    settings, reading = split_settings(given, _Settings, ReadOptions)
+    settings, reading = split_settings(given, SelectionOptions, ReadOptions)
     # A column that the target determines along with others is a feature like any other.
     reading = replace(reading, skip_checks=(*reading.skip_checks, "sums", "derived"))
     with Runtime(threads=settings.threads) as runtime:

@@ -1,12 +1,10 @@
-"""The settings of the causal engine."""
+"""The settings of the causal engine. `--help` reads them, so what needs NumPy is imported late."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from edgewise.causal.knowledge import Knowledge
-from edgewise.causal.lags import split_lag
-from edgewise.causal.survival.outcomes import parse_survival
 from edgewise.checks import check_choice, check_number, check_whole
 from edgewise.messages import InputError, resolve_name
 
@@ -22,52 +20,55 @@ MOST_EFFORT = 1_000
 
 @dataclass(frozen=True)
 class CausalOptions:
-    """Checked when made. Names of columns are checked later, against the table."""
+    """How to learn a causal graph. Each field's docstring is its flag's help.
 
-    # Learn only the graph around these variables.
+    Checked when made. Names of columns are checked later, against the table.
+    """
+
     targets: tuple[str, ...] = ()
-    # How many steps from a target the graph reaches.
+    """Learn only the graph around these variables."""
     depth: int = 3
-    # "paper" is the published committee with nothing added; "default" reconciles its votes.
-    preset: Preset = "default"
-    # Run one member alone (pc, epc, ges, mwst, k2 or lingam), or the votes alone (committee).
-    method: str | None = None
-    # Where `method` runs: on the whole table ("global") or on each neighbourhood ("local").
-    scope: Literal["global", "local"] = "global"
-    # The committee: built-in members by name, and the user's own. None is all six.
-    members: "tuple[str | Member, ...] | None" = None
-    # The share of the votes that a call must exceed; 1 asks for unanimity.
-    threshold: float = 0.5
-    # Each member's weight by name, in place of the one chosen from the data.
-    weights: Mapping[str, float] = field(default_factory=dict)
-    # For EPC: the prior probability, per (cause, effect), that the edge points that way.
-    priors: Mapping[tuple[str, str], float] = field(default_factory=dict)
-    # The level of the independence tests.
-    alpha: float = 0.05
-    # Tiers, and forbidden and required edges.
+    """How many steps from a target the graph reaches."""
     knowledge: Knowledge | None = None
-    # The column that says which variable was set in each row, by name or by column number.
+    """Tiers, and forbidden and required edges."""
     intervention: str | None = None
-    # The column that says which rows belong to one person or site. By default, an ID that repeats.
+    """The column that says which variable was set in each row, by name or by column number."""
     cluster: str | None = None
-    # The column of a survey's weights.
+    """The column that marks the rows of one person or site. By default, an ID that repeats."""
     sample_weights: str | None = None
-    # A censored outcome, as "TIME,EVENT" or "TIME,EVENT=LEVEL". "none" overrules the usual names.
+    """The column of a survey's weights."""
     survival: tuple[str, ...] | None = None
-    # "stable" draws the arrows that hold in resamples; "all" every arrow of the best graph.
+    """A censored outcome, as TIME,EVENT or TIME,EVENT=LEVEL. "none" overrules the usual names."""
     arrows: Literal["stable", "all"] = "stable"
-    # Learn the whole graph again on this many resamples, for the confidences and a consensus graph.
+    """Direct only the arrows that 90% of resamples draw (stable), or all of the best graph."""
     bootstrap: int = 0
-    # Allow for unmeasured common causes, and return a partial ancestral graph.
+    """Take the confidences from this many whole runs on resamples, and add a consensus graph."""
     hidden: bool = False
-    # Treat the rows as consecutive times, and look this many steps back.
+    """Allow for unmeasured common causes, and return a partial ancestral graph."""
     lags: int = 0
-    # With `lags`: the column that tells separate series apart.
+    """Treat the rows as consecutive times, and look this many steps back."""
     series: str | None = None
-    # The length of the search, as a multiple of the usual.
+    """With lags, the column that tells separate series apart."""
     effort: float = 1.0
-    # The seed of every random choice.
+    """The length of the search, as a multiple of the usual."""
+    preset: Preset = "default"
+    """The search over orders (default), or the published committee with nothing added (paper)."""
+    method: str | None = None
+    """Run one member alone (pc, epc, ges, mwst, k2 or lingam), or the votes alone (committee)."""
+    scope: Literal["global", "local"] = "global"
+    """Where the method runs: on the whole table (global) or on each neighbourhood (local)."""
+    members: "tuple[str | Member, ...] | None" = None
+    """The committee: built-in members by name, and the user's own. None is all six."""
+    threshold: float = 0.5
+    """The share of the votes that a call must exceed; 1 asks for unanimity."""
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """Each member's weight by name, in place of the one chosen from the data."""
+    priors: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    """For EPC: the prior probability, per (cause, effect), that the edge points that way."""
+    alpha: float = 0.05
+    """The level of the independence tests."""
     seed: int = 0
+    """The seed of every random choice."""
 
     def __post_init__(self) -> None:
         self._check_values()
@@ -95,6 +96,8 @@ class CausalOptions:
     @property
     def kept_columns(self) -> tuple[str, ...]:
         """The columns that must stay in the search: targets and the ends of required edges."""
+        from edgewise.causal.lags import split_lag
+
         required = self.knowledge.required_names() if self.knowledge else ()
         names = (*self.targets, *required)
         return tuple(dict.fromkeys(split_lag(name)[0] if self.lags else name for name in names))
@@ -141,6 +144,8 @@ class CausalOptions:
 
     def _check_design(self) -> None:
         """Also bring `survival` into one form. In a time series, a time is no follow-up."""
+        from edgewise.causal.survival.outcomes import parse_survival
+
         survival = parse_survival(self.survival)
         if self.lags and survival:
             raise InputError("survival needs a row per person, so it does not go with lags.")

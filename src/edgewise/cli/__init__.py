@@ -21,7 +21,7 @@ _COMMANDS = {
     "causal": "Find causes and effects in a table.",
     "layers": "Fit a chain graph such as SNPs → genes → traits.",
     "predict": "Predict one layer from others.",
-    "effect": "Give an adjustment set and the size of an effect.",
+    "effect": "Estimate an effect, adjusted for confounders.",
     "export": "Write a result in another tool's format.",
     "compare": "Score a learned graph against the true one.",
     "simulate": "Write data with a known truth.",
@@ -35,7 +35,7 @@ def run(tokens: Sequence[str]) -> int:
         help="Learn which variables act on which.",
         version=__version__,
         help_format="plaintext",
-        default_parameter=Parameter(negative=(), show_default=False),
+        default_parameter=Parameter(negative=(), show_default=False, json_list=False),
         result_action="return_none",
     )
     for place, (name, summary) in enumerate(_COMMANDS.items()):

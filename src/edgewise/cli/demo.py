@@ -5,31 +5,33 @@ from pathlib import Path
 from typing import Any
 
 import edgewise
-from edgewise.cli.flags import Output, Running
+from edgewise.cli.flags import Output, RunFlags
 from edgewise.cli.simulate import write_new
 from edgewise.cli.terminal import say
 
 
-def demo(*, output: Output = Path("edgewise-demo"), running: Running | None = None) -> None:
+def demo(
+    *, output: Output = Path("edgewise-demo"), seed: int = 0, running: RunFlags = RunFlags()
+) -> None:
     """Run both engines on simulated studies, scored against their truth.
 
     Args:
         output: The folder for the data and the results (edgewise-demo).
+        seed: The seed of the studies and of every random choice.
     """
-    running = running or Running()
     for study in (_lung_cancer, _genetics):
-        lines = study(output, running)
+        lines = study(output, seed, running)
         if not running.quiet:
             say(lines)
 
 
-def _lung_cancer(output: Path, running: Running) -> str:
+def _lung_cancer(output: Path, seed: int, running: RunFlags) -> str:
     from edgewise.simulate.networks import lucas
 
-    study = lucas(seed=running.seed or 0)
-    data, result = output / f"lucas-{running.seed or 0}", output / "causal"
+    study = lucas(seed=seed)
+    data, result = output / f"lucas-{seed}", output / "causal"
     write_new(study.files(), data)
-    settings = _settings(["causal", str(data / "data.csv")], result, running)
+    settings = _settings(["causal", str(data / "data.csv")], result, seed, running)
     network = edgewise.learn_causal(data / "data.csv", **settings)
     score = edgewise.compare(study.truth, network)
     return (
@@ -39,14 +41,16 @@ def _lung_cancer(output: Path, running: Running) -> str:
     )
 
 
-def _genetics(output: Path, running: Running) -> str:
+def _genetics(output: Path, seed: int, running: RunFlags) -> str:
     from edgewise.simulate.studies import genetic_study
 
-    study = genetic_study(seed=running.seed or 0)
-    data, result = output / f"genetic-{running.seed or 0}", output / "layers"
+    study = genetic_study(seed=seed)
+    data, result = output / f"genetic-{seed}", output / "layers"
     write_new(study.files(), data)
     sources = {name: data / f"{name}.csv" for name in study.layers}
-    settings = _settings(["layers", *(f"{k}={v}" for k, v in sources.items())], result, running)
+    settings = _settings(
+        ["layers", *(f"{k}={v}" for k, v in sources.items())], result, seed, running
+    )
     chain = edgewise.learn_layers(sources, **settings)
     score = edgewise.compare(study.truth, chain.network)
     sizes = " → ".join(f"{frame.shape[1]} {name}" for name, frame in study.layers.items())
@@ -57,11 +61,10 @@ def _genetics(output: Path, running: Running) -> str:
     )
 
 
-def _settings(arguments: list[str], result: Path, running: Running) -> dict[str, Any]:
-    seed = ["--seed", str(running.seed)] if running.seed else []
-    return running.settings(result) | {
-        "command": shlex.join(["edgewise", *arguments, "-o", str(result), *seed])
-    }
+def _settings(arguments: list[str], result: Path, seed: int, running: RunFlags) -> dict[str, Any]:
+    seeded = ["--seed", str(seed)] if seed else []
+    command = shlex.join(["edgewise", *arguments, "-o", str(result), *seeded])
+    return running.settings(result) | {"seed": seed, "command": command}
 
 
 def _recovered(score: dict[str, float]) -> str:

@@ -22,7 +22,7 @@ def effect(
     outcome: str,
     /,
     *,
-    adjust: Annotated[tuple[str, ...] | None, Parameter(json_list=False)] = None,
+    adjust: tuple[str, ...] | None = None,
     estimand: Literal["all", "treated"] = "all",
     reference: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     horizon: float | None = None,

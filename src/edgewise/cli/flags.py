@@ -1,91 +1,58 @@
-"""Flags that several commands share. A flag that is not given leaves its default to the API."""
+"""Flags that several commands share."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from edgewise.api.options import RunOptions
+from edgewise.cli.derived import changed, flags_of
 from edgewise.cli.terminal import command_line
+from edgewise.data.options import ReadOptions
 from edgewise.messages import InputError, split_names
 from edgewise.runtime.files import user_path
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
-Names = Annotated[tuple[str, ...], Parameter(json_list=False)]
-Values = Annotated[tuple[str, ...], Parameter(json_list=False, allow_leading_hyphen=True)]
+Names = tuple[str, ...]
+Values = Annotated[Names, Parameter(allow_leading_hyphen=True)]
+
+_READING = "Reading (repeat a flag for each column)"
+_OF_LAYERS = ("id_column", "samples_in_rows", "samples_in_columns", "dosages")
+_OF_TABLES = tuple(field.name for field in fields(ReadOptions) if field.name not in _OF_LAYERS)
 
 
-@Parameter(name="*", group="Running")
-@dataclass(frozen=True, kw_only=True)
-class Running:
-    seed: int | None = None
-    """The seed of every random choice (0)."""
-    threads: int | None = None
-    """The number of threads (every CPU that the process may use)."""
-    memory: str | None = None
-    """The most memory to use, such as 4GB (80% of what the machine allows)."""
-    scheduler: str | None = None
-    """A Dask scheduler's address, or "local" for a cluster on this machine."""
+@flags_of(RunOptions, without=("output", "progress", "command"), group="Running")
+class RunFlags:
     quiet: bool = False
     """Print only errors and warnings."""
+    memory: str | None = None
+    scheduler: str | None = None
+    """A Dask scheduler's address, or "local" for a cluster on this machine."""
 
     def settings(self, output: Path) -> dict[str, Any]:
-        chosen = given(**vars(self) | {"quiet": None})
+        chosen = changed(replace(self, quiet=False))
         return chosen | {"output": output, "progress": not self.quiet, "command": command_line()}
 
 
-@Parameter(name="*", group="Reading")
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    continuous: Names = ()
-    """A column to read as measurements. Like the flags below, it can be repeated."""
-    categorical: Names = ()
-    """A column to read as categories."""
+@flags_of(ReadOptions, without=_OF_LAYERS, group=_READING)
+class ReadFlags:
     ordinal: Names = ()
     """Ordered categories: NAME=low,middle,high, or NAME alone for numbers."""
-    ignore: Names = ()
-    """A column to leave out."""
-    keep: Names = ()
-    """A column to keep although it looks like an identifier, a copy or a total."""
     missing: Values = ()
-    """A further mark of a missing value: VALUE, or COLUMN=VALUE."""
     not_missing: Values = ()
-    """A mark or code that is a real value: VALUE, or COLUMN=VALUE."""
-    skip_checks: Names = ()
-    """A check to turn off: codes, spelling, rare, twins, sums, derived, repeats or filter."""
-    max_levels: int | None = None
-    """Numbers with at most this many values are categories (5)."""
-    sheet: str | None = None
-    """The sheet of a workbook."""
-    separator: str | None = None
-    """The separator of a text file: one character, "tab" or "space"."""
-    decimal: str | None = None
-    """The decimal mark of a text file."""
-    encoding: str | None = None
-    """The encoding of a text file, such as cp1250."""
-    header_line: int | None = None
-    """The line with the column names, counted from 1; 0 if there is none."""
 
     def settings(self) -> dict[str, Any]:
         orders = (text.partition("=") for text in self.ordinal)
         ordinal = {name: split_list(levels) for name, _, levels in orders}
-        return given(**vars(self) | {"ordinal": ordinal})
+        return changed(self) | given(ordinal=ordinal)
 
 
-@Parameter(name="*", group="Reading")
-@dataclass(frozen=True, kw_only=True)
-class LayerReading(Reading):
+@flags_of(ReadOptions, without=_OF_TABLES, group=_READING)
+class LayerReadFlags(ReadFlags):
     id_map: Path | None = None
     """A table whose rows give the different IDs of one sample."""
-    id_column: Names = ()
-    """The column of sample IDs."""
-    samples_in_rows: Names = ()
-    """A layer whose file has a row for each sample."""
-    samples_in_columns: Names = ()
-    """A layer whose file has a column for each sample."""
-    dosages: bool = False
-    """Read the dosages of a VCF, BCF or PLINK 2 file in place of its calls."""
 
 
 def given(**flags: Any) -> dict[str, Any]:

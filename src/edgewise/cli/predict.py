@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import edgewise
-from edgewise.cli.flags import LayerReading, Output, files, given
+from edgewise.cli.flags import LayerReadFlags, Output, files, given
 from edgewise.cli.terminal import say
 from edgewise.messages import InputError
 
@@ -19,7 +19,7 @@ def predict(
     output: Output,
     covariates: Path | None = None,
     std: Path | None = None,
-    reading: LayerReading | None = None,
+    reading: LayerReadFlags = LayerReadFlags(),
 ) -> None:
     """Predict one layer from others, in the data's own units.
 
@@ -39,11 +39,11 @@ def predict(
     chain = edgewise.load(folder)
     if not isinstance(chain, edgewise.ChainGraph):
         raise InputError(f"{folder} holds a causal result. Prediction needs edgewise layers.")
-    used = [*known.values(), covariates, reading and reading.id_map]
+    used = [*known.values(), covariates, reading.id_map]
     for path in filter(None, (output, std)):
         used.append(check_output(path, chain.network.run, used))
         check_table_name(path)
-    settings = given(covariates=covariates) | (reading or LayerReading()).settings()
+    settings = given(covariates=covariates) | reading.settings()
     if std:
         means, deviations = chain.predict(known, layer, return_std=True, **settings)
         frames = {output: means, std: deviations}

@@ -10,44 +10,44 @@ CHECKS = ("codes", "spelling", "rare", "twins", "sums", "derived", "repeats", "f
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each field overrules one of the front door's decisions."""
+    """Each field overrules one decision of the readers. Its docstring is its flag's help."""
 
-    # Columns to read as measurements.
     continuous: tuple[str, ...] = ()
-    # Columns to read as categories.
+    """Columns to read as measurements."""
     categorical: tuple[str, ...] = ()
-    # Ordered categories, each with its levels from lowest to highest. Numbers need none.
+    """Columns to read as categories."""
     ordinal: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    # Columns to leave out.
+    """Ordered categories, each with its levels from lowest to highest. Numbers need none."""
     ignore: tuple[str, ...] = ()
-    # Columns to keep although they look like an identifier, a copy or a total.
+    """Columns to leave out."""
     keep: tuple[str, ...] = ()
-    # Further marks of a missing value: VALUE in every column, or COLUMN=VALUE.
+    """Columns to keep although they look like an identifier, a copy or a total."""
     missing: tuple[str, ...] = ()
-    # Marks and codes that are real values: VALUE in every column, or COLUMN=VALUE.
+    """Further marks of a missing value: VALUE in every column, or COLUMN=VALUE."""
     not_missing: tuple[str, ...] = ()
-    # Checks to turn off: codes, spelling, rare, twins, sums, derived, repeats, filter (of a VCF).
+    """Marks and codes that are real values: VALUE in every column, or COLUMN=VALUE."""
     skip_checks: tuple[str, ...] = ()
-    # Numbers with at most this many distinct values are categories.
+    """Checks to turn off: codes, spelling, rare, twins, sums, derived, repeats, a VCF's filter."""
     max_levels: int = 5
-    # The sheet of a workbook, by name.
+    """Numbers with at most this many distinct values are categories."""
     sheet: str | None = None
-    # The separator of a text file: one character, "tab" or "space".
+    """The sheet of a workbook, by name."""
     separator: str | None = None
-    # The decimal mark of a text file: "." or ",".
+    """The separator of a text file: one character, "tab" or "space"."""
     decimal: str | None = None
-    # The encoding of a text file, such as cp1250.
+    """The decimal mark of a text file: "." or ","."""
     encoding: str | None = None
-    # The line that holds the column names, counted from 1; 0 if there is none.
+    """The encoding of a text file, such as cp1250."""
     header_line: int | None = None
-    # Layers: the column of sample IDs, in each file that has a column of this name.
+    """The line that holds the column names, counted from 1; 0 if there is none."""
     id_column: tuple[str, ...] = ()
-    # Layers whose files have a row for each sample.
+    """The column of sample IDs, in each layer that has a column of this name."""
     samples_in_rows: tuple[str, ...] = ()
-    # Layers whose files have a column for each sample.
+    """Layers whose files have a row for each sample."""
     samples_in_columns: tuple[str, ...] = ()
-    # Layers: read the dosages of a VCF, BCF or PLINK 2 file in place of its calls.
+    """Layers whose files have a column for each sample."""
     dosages: bool = False
+    """Read the dosages of a VCF, BCF or PLINK 2 file in place of its calls."""
 
     def __post_init__(self) -> None:
         for spec in fields(self):

@@ -16,53 +16,53 @@ Penalty = float | Mapping[str, float] | None
 
 @dataclass(frozen=True, kw_only=True)
 class LayersOptions:
-    """How to learn a chain graph. docs/layers.md explains each setting."""
+    """How to learn a chain graph. Each field's docstring is its flag's help."""
 
-    # Links among the layers, as in "snps->genes,genes->traits". By default, a chain as given,
-    # in which a first layer of genotypes is a parent of all the others.
     graph: str | None = None
-    # Fit the own network of each layer without parents too.
-    fit_root: bool = False
-    # The penalty on edges inside a layer: one number, or one per layer name. By default, chosen.
-    alpha_within: Penalty = None
-    # The penalty on edges into a layer: one number, or one per layer name. By default, chosen.
-    alpha_between: Penalty = None
-    # How penalties are chosen: extended BIC, held-out likelihood or cross-validation.
-    selection: Selection = "ebic"
-    # The number of folds in cross-validation. A held-out set is one such fold.
-    folds: int = 5
-    # The share of the reported edges of each kind, and of the paths, that may be false.
+    """Links among the layers, as in "snps->genes,genes->traits". By default, a chain as given,
+    in which a first layer of genotypes is a parent of all the others."""
     fdr: float = 0.05
-    # Extended BIC's γ. Lower values choose smaller penalties, which propose more edges.
-    gamma: float = 1.0
-    # Drop the edges that a refit without penalties does not support, and report its weights.
-    refit: bool = True
-    # The network's weights to predict with. auto: a predictor that is fitted for the purpose.
-    weights: Predictor = "auto"
-    # The solver's name.
-    solver: str = "auto"
-    # The relative subgradient at which a fit stops.
-    tol: float = 1e-4
-    # The number of resamples behind each edge's selection frequency.
-    bootstrap: int = 0
-    # Use samples that lack a layer, through EM. Otherwise a layer's fit leaves them out.
-    em: bool = True
-    # Leave out variants with a lower minor-allele frequency. 0 keeps all that vary.
-    min_maf: float = 0.01
-    # auto: take logs of skewed values and pull in outliers. Or none, log or rank (inverse normal).
-    transform: Transformation = "auto"
-    # Genotype principal components to adjust for. By default, those that show population structure.
-    ancestry_components: int | None = None
-    # Hidden factors to adjust for: one number, or one per layer name. By default, those found.
+    """The share of the reported edges of each kind, and of the paths, that may be false."""
     factors: int | Mapping[str, int] | None = None
-    # What counts as cis, in the units of the positions. By default, learned from the eQTLs.
+    """Hidden factors to adjust for: one number, or one per layer. By default, those found."""
     cis_window: float | None = None
-    # The r² from which a SNP is listed as another's proxy.
-    proxy_r2: float = 0.8
-    # Add a table of the directions that variants anchor inside each layer.
+    """What counts as cis, in the units of the positions. By default, learned from the eQTLs."""
     orient: bool = False
-    # Seeds the folds and the resamples.
+    """Add a table of the directions that variants anchor inside each layer."""
+    fit_root: bool = False
+    """Fit the own network of each layer without parents too."""
+    bootstrap: int = 0
+    """The number of resamples behind each edge's selection frequency."""
+    alpha_within: Penalty = None
+    """The penalty on edges inside a layer: one number, or one per layer. By default, chosen."""
+    alpha_between: Penalty = None
+    """The penalty on edges into a layer: one number, or one per layer. By default, chosen."""
+    selection: Selection = "ebic"
+    """How penalties are chosen: extended BIC, held-out likelihood or cross-validation."""
+    folds: int = 5
+    """The number of folds in cross-validation. A held-out set is one such fold."""
+    gamma: float = 1.0
+    """Extended BIC's γ. Lower values choose smaller penalties, which propose more edges."""
+    refit: bool = True
+    """Drop the edges that a refit without penalties does not support, and report its weights."""
+    weights: Predictor = "auto"
+    """The network's weights to predict with. auto: a predictor that is fitted for the purpose."""
+    em: bool = True
+    """Use samples that lack a layer, through EM. Otherwise a layer's fit leaves them out."""
+    min_maf: float = 0.01
+    """Leave out variants with a lower minor-allele frequency. 0 keeps all that vary."""
+    transform: Transformation = "auto"
+    """What is done to the values. auto takes logs of skewed ones and pulls in outliers."""
+    ancestry_components: int | None = None
+    """Genotype principal components to adjust for. By default, those that show structure."""
+    proxy_r2: float = 0.8
+    """The r² from which a SNP is listed as another's proxy."""
+    solver: str = "auto"
+    """The solver: auto, column, joint, alternating or block."""
+    tol: float = 1e-4
+    """The relative subgradient at which a fit stops."""
     seed: int = 0
+    """Seeds the folds and the resamples."""
 
     @property
     def plain(self) -> bool:
