@@ -148,3 +148,9 @@ def test_a_table_that_cannot_fit_is_refused_with_an_amount_that_lets_it_in():
 def test_a_depth_beyond_the_graph_ends_with_it():
     frame = linear(STUDY).join(pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 60))))
     assert len(learned(frame, targets=("a",), depth=10**9, arrows="all").edges) == 5
+
+
+def test_rare_levels_that_meet_by_chance_are_no_copies():
+    frame = pd.DataFrame(np.random.default_rng(0).random((50, 200)) < 0.03).add_prefix("v")
+    assert frame.loc[:, frame.any()].T.duplicated().sum() > 10
+    assert learned(frame, arrows="all").edges.empty

@@ -1,5 +1,6 @@
 """Copies of a column: rescaled, rounded, or with its levels renamed."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
@@ -11,6 +12,8 @@ from edgewise.data.audit.rounding import LOOSEST_COPY, exact_weights, rounding_s
 from edgewise.data.columns.levels import few_values, from_numbers, level_counts
 from edgewise.data.table import Column
 
+# Rare levels can fall in the same rows by chance. A copy must be rarer than this among all pairs.
+_CHANCE = 0.01
 _SKETCH = 32
 _PROBE_ROWS = 128
 _BLOCK = 256
@@ -22,6 +25,8 @@ def find_twins(columns: Sequence[Column]) -> dict[str, str]:
     """Each copy's partner, which is the earliest of the columns that it equals."""
     numbers = [column for column in columns if column.kind == "continuous"]
     labelled = [column for column in columns if column.kind != "continuous"]
+    chances = len(labelled) * (len(labelled) - 1) / 2 / _CHANCE
+    labelled = [column for column in labelled if _arrangements(column) > math.log(chances + 1)]
     partners = _partners(numbers, _near_pairs([column.values for column in numbers]), _is_copy)
     partners |= _renamed(labelled)
     labelled = [column for column in labelled if column.name not in partners]
@@ -31,6 +36,12 @@ def find_twins(columns: Sequence[Column]) -> dict[str, str]:
         while partners[name] in partners:
             partners[name] = partners[partners[name]]
     return partners
+
+
+def _arrangements(column: Column) -> float:
+    """The log of the number of orders that its values could have come in."""
+    counts = level_counts(column.values, len(column.levels))
+    return math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)
 
 
 def _partners(
