@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint coverage
+.PHONY: demo test lint coverage reference
 
 demo: $(VENV)/.installed
 	$(BIN)/edgewise demo
@@ -19,6 +19,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: $(VENV)/.dev
+	$(BIN)/python docs/build_reference.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -18,11 +18,26 @@ _SIGNS = {
 
 
 class InputError(ValueError):
-    """A fault in the data or the settings. The message names the cause and the remedy."""
+    """A fault in the data or the settings. The message names the cause and the remedy.
+
+    Examples:
+        >>> try:
+        ...     ew.learn_causal("lucas/data.csv", target="Smokng")
+        ... except ew.InputError as error:
+        ...     print(error)
+        There is no column named 'Smokng'. Did you mean 'Smoking'?
+    """
 
 
 class ConvergenceWarning(UserWarning):
-    """A fit stopped before it reached its tolerance."""
+    """A fit stopped before it reached its tolerance.
+
+    Examples:
+        To make it an error:
+
+        >>> import warnings
+        >>> warnings.simplefilter("error", ew.ConvergenceWarning)
+    """
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
+from edgewise.api.keywords import CausalKeywords
 from edgewise.api.labels import add_labels, read_labels
 from edgewise.api.network import Network
 from edgewise.api.options import RunOptions
@@ -27,15 +28,30 @@ def learn_causal(
     threads: int | None = None,
     *,
     labels: Any = None,
-    **settings: Any,
+    **settings: Unpack[CausalKeywords],
 ) -> Network:
-    """Learn causes and effects from a table: a path, a pandas or Polars frame, or an array.
+    """Learn causes and effects from a table.
 
-    With `target` (one name or several), only the graph around it is learned. `knowledge` is a
-    Knowledge or the path of a Tetrad knowledge file. `bootstrap` resamples give each edge a
-    confidence. `labels` is a table or a mapping of wording to show beside the names. Every other
-    flag of `edgewise causal` is a keyword too, such as depth=2, hidden=True,
-    categorical=["origin"], memory="4GB" or output="result"; see docs/python.md.
+    Args:
+        data: A table, as a path, a pandas or Polars frame, or an array.
+        target: Learn only the graph around this variable, or these.
+        preset: "paper" is the published committee with nothing added.
+        knowledge: Tiers and forbidden and required edges, or the path of a Tetrad knowledge file.
+        bootstrap: Take the confidences from this many whole runs on resamples, and add the tables
+            `consensus` and `frequencies`.
+        threads: The number of threads. By default, every CPU that the process may use.
+        labels: A table or a mapping of wording to show beside the names.
+        **settings: The other flags of `edgewise causal`, such as `arrows="all"`, `cluster="site"`,
+            `categorical=["origin"]` or `output="result"`.
+
+    Returns:
+        The graph. By default every edge has a `confidence` and a `direction_confidence`, and only
+        the arrows that 90% of resamples draw are directed.
+
+    Examples:
+        >>> network = ew.learn_causal("lucas/data.csv", target="Lung_cancer")
+        >>> network.targets["Lung_cancer"]["causes"]
+        ['Genetics', 'Smoking']
     """
     given = {"target": target, "knowledge": knowledge, "bootstrap": bootstrap or None}
     given |= {"preset": None if preset == "default" else preset, "labels": labels}
@@ -46,7 +62,7 @@ def learn_causal(
         {"targets": _names(target), **chosen, **settings}, CausalOptions, ReadOptions, RunOptions
     )
     call = call_text(
-        "learn_causal", repr(Path(data).name) if is_path(data) else "data", given | settings
+        "learn_causal", repr(Path(data).name) if is_path(data) else "data", {**given, **settings}
     )
     with Run(running, _table_files(options)) as run:
         with run.runtime.stage("reading"):

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Literal, Unpack, overload
 
 import pandas as pd
 
+from edgewise.api.keywords import NewSampleKeywords
 from edgewise.api.network import Network
 from edgewise.api.settings import split_settings
 from edgewise.checks import check_whole
@@ -28,11 +29,22 @@ Sources = Mapping[str, object]
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ChainGraph:
-    """A fitted chain of layers. `network` has its edges, notes, figures and exports.
+    """A fitted chain of layers, from `learn_layers` or `load`.
 
     Queries take a layer's name, a variable's (`layer:name` if two layers share it), or a list.
-    New data are frames or paths by layer, with `covariates` if the fit had them; `id_map` and the
-    settings for reading files are those of `learn_layers`. `estimate` is "refitted" or "shrunk".
+    docs/layers-queries.md explains them.
+
+    Attributes:
+        network: Its `Network`, with the edges, tables, notes, figures and exports.
+
+    Examples:
+        >>> files = {name: f"genetic/{name}.csv" for name in ("snps", "genes", "traits")}
+        >>> chain = ew.learn_layers(files)
+        >>> chain.predict({"snps": "genetic/snps.csv"}, "traits").shape
+        (400, 4)
+        >>> strongest = chain.effects("snps", "genes", top=3)
+        >>> strongest[["source", "target", "total_effect"]].shape
+        (3, 3)
     """
 
     model: ChainModel
@@ -43,15 +55,28 @@ class ChainGraph:
 
     @property
     def edges(self) -> pd.DataFrame:
+        """The frame behind edges.csv."""
         return self.network.edges
 
     @overload
     def predict(
-        self, data: Sources, layer: str, *, return_std: Literal[False] = False, **settings: Any
+        self,
+        data: Sources,
+        layer: str,
+        *,
+        return_std: Literal[False] = False,
+        estimate: Estimate | None = None,
+        **reading: Unpack[NewSampleKeywords],
     ) -> pd.DataFrame: ...
     @overload
     def predict(
-        self, data: Sources, layer: str, *, return_std: Literal[True], **settings: Any
+        self,
+        data: Sources,
+        layer: str,
+        *,
+        return_std: Literal[True],
+        estimate: Estimate | None = None,
+        **reading: Unpack[NewSampleKeywords],
     ) -> tuple[pd.DataFrame, pd.DataFrame]: ...
     def predict(
         self,
@@ -60,9 +85,20 @@ class ChainGraph:
         *,
         return_std: bool = False,
         estimate: Estimate | None = None,
-        **reading: Any,
+        **reading: Unpack[NewSampleKeywords],
     ) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
-        """A layer's expected values given any others, and with `return_std` their spread."""
+        """Predict one layer from any others, in the data's units.
+
+        Args:
+            data: The known layers, as frames or paths by name. Variables are matched by name.
+            layer: The layer to predict.
+            return_std: Give the standard deviations too.
+            estimate: Use the network's "refitted" or "shrunk" weights in place of the predictors.
+            **reading: `covariates` if the fit had them, `id_map`, and how to read the files.
+
+        Returns:
+            The expected values, with a row for each sample. With `return_std`, a pair of frames.
+        """
         target = self.model.layer(layer).name
         evidence = self._evidence(data, **reading)
         means, deviations = prediction.predict(
@@ -71,9 +107,22 @@ class ChainGraph:
         return means if deviations is None else (means, deviations)
 
     def log_likelihood(
-        self, data: Sources, *, estimate: Estimate | None = None, **reading: Any
+        self,
+        data: Sources,
+        *,
+        estimate: Estimate | None = None,
+        **reading: Unpack[NewSampleKeywords],
     ) -> "pd.Series[float]":
-        """Each sample's log density, given a first layer that was only conditioned on."""
+        """Score samples under the model.
+
+        Args:
+            data: The known layers, as frames or paths by name. Variables are matched by name.
+            estimate: Use the network's "refitted" or "shrunk" weights.
+            **reading: `covariates` if the fit had them, `id_map`, and how to read the files.
+
+        Returns:
+            Each sample's log density, given a first layer that was only conditioned on.
+        """
         evidence = self._evidence(data, **reading)
         return prediction.log_likelihood(self.model, evidence, estimate=estimate)
 
@@ -83,9 +132,19 @@ class ChainGraph:
         *,
         seed: int = 0,
         estimate: Estimate | None = None,
-        **reading: Any,
+        **reading: Unpack[NewSampleKeywords],
     ) -> dict[str, pd.DataFrame]:
-        """Draw the other layers for the samples given, or all layers for a number of new ones."""
+        """Draw from the model.
+
+        Args:
+            given: The known layers of some samples, or a number of new samples.
+            seed: The seed of the draws.
+            estimate: Use the network's "refitted" or "shrunk" weights.
+            **reading: `covariates` if the fit had them, `id_map`, and how to read the files.
+
+        Returns:
+            A frame for each layer that was not given.
+        """
         if isinstance(given, Mapping):
             evidence = self._evidence(given, **reading)
         else:
@@ -100,7 +159,17 @@ class ChainGraph:
         top: int = MOST_ROWS,
         estimate: Estimate = "refitted",
     ) -> pd.DataFrame:
-        """Direct and total effects per unit of the source, a row per pair, strongest first."""
+        """List direct and total effects, per unit of the source.
+
+        Args:
+            source: The variables or the layer that act.
+            target: Those of a later layer that respond.
+            top: The most rows to give.
+            estimate: Use the network's "refitted" or "shrunk" weights.
+
+        Returns:
+            A row for each linked pair, strongest first.
+        """
         return effects(self.model, source, target, top=top, estimate=estimate)
 
     def mediation(
@@ -113,26 +182,69 @@ class ChainGraph:
         top: int = MOST_ROWS,
         estimate: Estimate = "refitted",
     ) -> pd.DataFrame:
-        """Total effects split by the variables or modules of a layer in between."""
+        """Split total effects among what lies in between. Nothing is tested; see `paths`.
+
+        Args:
+            source: The variables or the layer that act.
+            target: Those of a later layer that respond.
+            by: Split by "variable" or by "module".
+            through: The layer in between, if there are several.
+            top: The most rows to give.
+            estimate: Use the network's "refitted" or "shrunk" weights.
+
+        Returns:
+            A row for each source, mediator and target, with its `effect` and its `share`.
+        """
         return mediation(
             self.model, source, target, by=by, through=through, top=top, estimate=estimate
         )
 
     def paths(self, top: int = 100) -> pd.DataFrame:
-        """The strongest source → mediator → target paths."""
+        """List the tested source → mediator → target paths.
+
+        Args:
+            top: The most rows to give.
+
+        Returns:
+            The strongest rows of paths.csv.
+        """
         check_whole("top", top, 1)
         return self.network.tables["paths"].head(top).copy()
 
     def modules(self, layer: str) -> "pd.Series[int]":
-        """Each variable's module: 1 is the largest, and 0 holds those without an edge."""
+        """Find the Louvain communities of a layer's network.
+
+        Args:
+            layer: The layer's name.
+
+        Returns:
+            Each variable's module: 1 is the largest, and 0 holds those without an edge.
+        """
         fitted = self.model.layer(layer)
         return pd.Series(modules(fitted.weights().precision), fitted.names, name="module")
 
     def moralized(self, *, estimate: Estimate = "refitted") -> MoralGraph:
+        """Join the parents of each connected part of a layer, and drop all directions.
+
+        Args:
+            estimate: Use the network's "refitted" or "shrunk" weights.
+
+        Returns:
+            The moral graph, with its `edges`, `families` and `neighbours(names)`.
+        """
         return MoralGraph(self.model, estimate)
 
     def independent(self, first: Names, second: Names, given: Names = ()) -> bool:
-        """Whether the graph implies that the two are independent given the rest named."""
+        """Read a conditional independence from the graph.
+
+        Args:
+            first: Some variables, or a layer.
+            second: Others.
+            given: Those to condition on.
+
+        Returns:
+            Whether the graph implies that the first two are independent given the third.
+        """
         return self._moral.independent(first, second, given)
 
     @property
@@ -141,7 +253,11 @@ class ChainGraph:
         return {MODEL_FILE: partial(write_model, self.model)}
 
     def save(self, path: str | Path) -> None:
-        """Write the result folder, which `edgewise.load` opens."""
+        """Write the result folder with the model, which `load` opens.
+
+        Args:
+            path: The folder.
+        """
         self.network.save(path)
 
     def __repr__(self) -> str:
@@ -155,7 +271,7 @@ class ChainGraph:
         return self.moralized()
 
     def _evidence(
-        self, data: Sources, covariates: object = None, id_map: object = None, **settings: Any
+        self, data: Sources, covariates: object = None, id_map: object = None, **settings: object
     ) -> Evidence:
         options = split_settings(settings, ReadOptions)[0]
         return read_evidence(self.model, data, covariates, id_map, options)

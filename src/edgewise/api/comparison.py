@@ -21,9 +21,24 @@ _Pairs = list[tuple[str, str]]
 def compare(
     true: Any, learned: Any, *, targets: Iterable[str] | None = None, depth: int = 3
 ) -> dict[str, float]:
-    """SHD, precision, recall and the LOCANET score (around `targets`, by default all variables).
+    """Score a learned graph against the true one.
 
-    Each graph is a result, a result folder, a graph file, a frame of edges or a list of pairs.
+    Args:
+        true: A result, a result folder, a graph file, a frame of edges or a list of pairs.
+        learned: The same for the learned graph.
+        targets: The variables around which the LOCANET score is taken. By default, all.
+        depth: How many steps from a target LOCANET looks.
+
+    Returns:
+        The structural Hamming distance between the equivalence classes (`shd`) and as drawn
+        (`dag_shd`); `skeleton_precision`, `skeleton_recall` and `skeleton_f1`; `arrow_precision`
+        and `arrow_recall`; `locanet`, for which 0 is best; `true_edges` and `learned_edges`; and
+        whether the learned graph is `acyclic` and `extendable` to a DAG.
+
+    Examples:
+        >>> scores = ew.compare([("a", "b"), ("b", "c")], [("a", "b")])
+        >>> scores["shd"], scores["skeleton_recall"]
+        (1, 0.5)
     """
     wanted, found = spelt_alike(true, learned)
     chosen = [targets] if isinstance(targets, str) else targets

@@ -26,19 +26,57 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Effect(Answer):
-    """What setting the cause does to the outcome. docs/effects.md describes every part."""
+    """What setting the cause does to the outcome, in the data's units, from `Network.effect`.
+
+    The properties speak of the first change of the cause and level of the outcome, which for
+    numbers and two-level columns is the only one. docs/effects.md lists the frames' columns.
+
+    Attributes:
+        cause: The variable that is changed.
+        outcome: The variable that responds.
+        estimates: A row for each change of the cause, level of the outcome and adjustment set.
+        estimand: "all" or "treated", or "overlap" if narrowed to the rows with counterparts.
+        population: The same in words.
+        notes: What was decided, and cautions.
+        curve: For a continuous or ordered cause, the dose-response curve.
+        balance: For a cause with levels, how far the groups differ before and after weighting.
+        horizon: For a censored outcome, the time at which the risks are compared.
+        undecided: The variables that may confound or mediate, and that move the estimate.
+        confounded: Whether the graph allows for a hidden common cause.
+        coverage: The confidence level of the intervals.
+
+    Examples:
+        >>> network = ew.learn_causal("lucas/data.csv")
+        >>> effect = network.effect("Smoking", "Lung_cancer", adjust=["Genetics"])
+        >>> "{:.2f} ({:.2f} to {:.2f})".format(effect.estimate, *effect.interval)
+        '0.53 (0.49 to 0.57)'
+    """
 
     # How the graph was made, as in `Network.run`.
     run: dict[str, Any] = field(default_factory=dict)
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
-        """A forest plot of the adjusted and the crude estimates."""
+        """Draw a forest plot of the adjusted and the crude estimates.
+
+        Args:
+            ax: The axes to draw on. By default, those of a new figure.
+
+        Returns:
+            The matplotlib figure.
+        """
         from edgewise.report.effect_figures import forest_plot
 
         return forest_plot(self, ax)
 
     def plot_curve(self, ax: "Axes | None" = None) -> "Figure":
-        """The dose-response curve of a continuous or ordered cause, with its band."""
+        """Draw the dose-response curve of a continuous or ordered cause, with its band.
+
+        Args:
+            ax: The axes to draw on. By default, those of a new figure.
+
+        Returns:
+            The matplotlib figure.
+        """
         from edgewise.report.effect_figures import curve_plot
 
         if self.curve is None:
@@ -46,7 +84,12 @@ class Effect(Answer):
         return curve_plot(self, self.curve, ax)
 
     def save(self, path: str | os.PathLike[str], table: str = "estimates") -> None:
-        """Write `estimates`, `curve` or `balance` as a CSV file."""
+        """Write one of the frames as a CSV file.
+
+        Args:
+            path: The file.
+            table: "estimates", "curve" or "balance".
+        """
         frames = {"estimates": self.estimates, "curve": self.curve, "balance": self.balance}
         if (frame := frames.get(table)) is None:
             known = ", ".join(name for name, frame in frames.items() if frame is not None)

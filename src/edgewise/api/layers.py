@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from edgewise.api.chain_graph import ChainGraph
+from edgewise.api.keywords import LayersKeywords
 from edgewise.api.labels import add_labels, read_labels
 from edgewise.api.network import Network
 from edgewise.api.options import RunOptions
@@ -33,15 +34,31 @@ def learn_layers(
     positions: Any = None,
     kinship: Any = None,
     labels: Any = None,
-    **settings: Any,
+    **settings: Unpack[LayersKeywords],
 ) -> ChainGraph:
-    """Fit a chain graph to layers given by name, as paths or frames, from first to last.
+    """Fit a chain graph: a network inside each layer, and the edges between layers.
 
-    Samples are matched by ID, through `id_map` where the files use different ones. `covariates`
-    are adjusted for in every layer. `positions` gives the places of SNPs and genes. `kinship` is a
-    table of relationships, and `labels` a table or a mapping of wording to show beside the names.
-    Every other flag of `edgewise layers` is a keyword too, such as
-    graph="a->b,a->c", bootstrap=100, memory="4GB" or output="result"; see docs/python.md.
+    Args:
+        layers: Paths or frames by name, from first to last. Samples are matched by ID.
+        covariates: A table of sex, batch and the like, adjusted for in every layer.
+        threads: The number of threads. By default, every CPU that the process may use.
+        id_map: A table whose rows give the different IDs of one sample.
+        positions: One or more tables of SNPs' and genes' chromosomes and positions.
+        kinship: A square table of relationships, or a list of pairs. By default, they are found
+            from the genotypes.
+        labels: A table or a mapping of wording to show beside the names.
+        **settings: The other flags of `edgewise layers`, such as `fdr=0.1`, `graph="a->b,a->c"`,
+            `memory="4GB"` or `output="result"`.
+
+    Returns:
+        The fitted chain, with its edges and the model behind them.
+
+    Examples:
+        >>> files = {name: f"genetic/{name}.csv" for name in ("snps", "genes", "traits")}
+        >>> chain = ew.learn_layers(files, fdr=0.1)
+        >>> eqtls = chain.edges.query("source_layer == 'snps' and target_layer == 'genes'")
+        >>> print(eqtls["q_value"].max() <= 0.1)
+        True
     """
     if not isinstance(layers, Mapping) or not layers:
         raise InputError('Give the layers by name, as in {"snps": x, "genes": y}.')
@@ -56,7 +73,7 @@ def learn_layers(
         "kinship": kinship,
         "labels": labels,
     }
-    given = others | settings
+    given = {**others, **settings}
     call = call_text("learn_layers", f"{{{', '.join(named)}}}", given)
     with Run(running, _FILES) as run:
         with run.runtime.stage("reading"):

@@ -11,7 +11,19 @@ if TYPE_CHECKING:
 
 
 def load(path: str | os.PathLike[str]) -> "Network | ChainGraph":
-    """Open a result folder: a Network from the causal engine, or a ChainGraph from layers."""
+    """Open a result folder.
+
+    Args:
+        path: The folder that a command, `output=` or `save` wrote.
+
+    Returns:
+        A `Network` from the causal engine, or a `ChainGraph` from layers.
+
+    Examples:
+        >>> ew.learn_causal("lucas/data.csv").save("saved")
+        >>> len(ew.load("saved").nodes)
+        12
+    """
     result, folder = open_result(path)
     if result.engine == "causal":
         return Network(result)

@@ -14,13 +14,25 @@ from edgewise.result import Result
 from edgewise.runtime.files import replacing
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from edgewise.api.effect import Effect
 
 
 class Network:
-    """A learned graph. docs/results.md lists the columns of its frames."""
+    """A learned graph, from `learn_causal`, `load` or `ChainGraph.network`.
+
+    docs/results.md lists the columns of its frames. In a notebook it shows its report.
+
+    Examples:
+        >>> network = ew.learn_causal("lucas/data.csv")
+        >>> network.edges.query("target == 'Coughing'")[["source", "kind"]].to_numpy().tolist()
+        [['Allergy', 'directed'], ['Lung_cancer', 'directed']]
+        >>> network.plot(around="Lung_cancer").savefig("lung.pdf")
+        >>> network.to_adjacency().shape
+        (12, 12)
+    """
 
     def __init__(self, result: Result, *, table: Table | None = None) -> None:
         self.result = result
@@ -35,6 +47,7 @@ class Network:
 
     @property
     def nodes(self) -> pd.DataFrame:
+        """The frame behind nodes.csv."""
         return self.result.nodes
 
     @property
@@ -68,11 +81,20 @@ class Network:
         reference: object = None,
         horizon: float | None = None,
     ) -> "Effect":
-        """The total effect of the cause on the outcome, adjusted for their confounders.
+        """Estimate the total effect of one variable on another, adjusted for their confounders.
 
-        It uses the table that the graph was learned from, unless `data` gives another. `adjust` is
-        your own set of confounders, `estimand` says whose average effect is meant, `reference` is
-        the level or dose to compare with, and `horizon` the time of a censored outcome's risk.
+        Args:
+            cause: The variable that is changed.
+            outcome: The variable that responds.
+            data: Another table. By default, the one that the graph was learned from.
+            adjust: Your own confounders; `[]` adjusts for nothing. By default, they follow from the
+                knowledge and the graph.
+            estimand: Whose average effect: that of all rows, or of the treated.
+            reference: The level or dose to compare with. By default, one such as control.
+            horizon: For a censored outcome, the time at which risks are compared.
+
+        Returns:
+            The estimate, with its interval and what was adjusted for.
         """
         from edgewise.api.effect import find_effect
 
@@ -80,16 +102,57 @@ class Network:
         asked = {"estimand": estimand, "reference": reference, "horizon": horizon}
         return find_effect(self.result, table, cause, outcome, adjust=adjust, **asked)
 
-    def plot(self, **options: Any) -> "Figure":
-        """A matplotlib figure. Options: around, depth, layer, whole, curve, legend and ax."""
+    def plot(
+        self,
+        *,
+        around: str | Iterable[str] | None = None,
+        depth: int = 1,
+        layer: str | None = None,
+        whole: bool = False,
+        curve: tuple[str, str] | None = None,
+        legend: bool = True,
+        ax: "Axes | None" = None,
+    ) -> "Figure":
+        """Draw the report's overview, or one of `around`, `layer`, `whole` and `curve`.
+
+        Args:
+            around: Draw the neighbourhood of this variable, or these.
+            depth: How many edges that neighbourhood reaches.
+            layer: Draw one layer's own network.
+            whole: Draw every edge of a large graph, up to 1,000.
+            curve: Draw the fitted curve of this (cause, effect) in place of the graph.
+            legend: Explain the marks under the graph.
+            ax: The axes to draw on. By default, those of a new figure.
+
+        Returns:
+            The matplotlib figure.
+        """
         from edgewise.report.figure import plot
 
-        return plot(self.result, **options)
+        return plot(
+            self.result,
+            around=around,
+            depth=depth,
+            layer=layer,
+            whole=whole,
+            curve=curve,
+            legend=legend,
+            ax=ax,
+        )
 
     def export(
         self, format: str, path: str | os.PathLike[str] | None = None, data: Any = None
     ) -> str:
-        """The graph in another tool's format, also written to `path` if one is given."""
+        """Give the graph in another tool's format.
+
+        Args:
+            format: graphml, dot, dagitty, tetrad, bnlearn, bif or adjacency.
+            path: A file to write it to as well.
+            data: For bif, the table to fit the probabilities to. By default, the run's own.
+
+        Returns:
+            The text.
+        """
         from edgewise.report import exports
         from edgewise.report.outputs import check_output
 
@@ -102,24 +165,44 @@ class Network:
         return text
 
     def to_networkx(self) -> Any:
+        """Convert to NetworkX, which needs the extra `networkx`.
+
+        Returns:
+            A graph with the frames' columns as attributes; see docs/exports.md.
+        """
         from edgewise.report.exports import to_networkx
 
         return to_networkx(self.result)
 
     def to_adjacency(self, *, weighted: bool = False) -> pd.DataFrame:
-        """A labelled frame in which the row acts on the column."""
+        """Convert to an adjacency matrix.
+
+        Args:
+            weighted: Give each edge's weight in place of 1.
+
+        Returns:
+            A labelled frame in which the row acts on the column.
+        """
         from edgewise.report.exports import to_adjacency
 
         return to_adjacency(self.result, weighted=weighted)
 
     def to_dag(self) -> Any:
-        """One DAG of the equivalence class, as the NetworkX graph that DoWhy takes."""
+        """Choose one DAG of the equivalence class.
+
+        Returns:
+            The NetworkX graph that DoWhy takes.
+        """
         from edgewise.report.exports import to_dag
 
         return to_dag(self.result)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a result folder, which `edgewise.load` opens."""
+        """Write a result folder with its report, which `load` opens.
+
+        Args:
+            path: The folder.
+        """
         save_result(self.result, path, self.files)
 
     def __repr__(self) -> str:

@@ -1,17 +1,14 @@
-"""Feature selection around one variable: relevances, parents and children, the Markov blanket.
+"""Feature selection around one variable: relevances, parents and children, the Markov blanket."""
 
-`data` is a path, a frame or an array. Further settings are `alpha`, `seed`, `threads` and the
-reading options of `learn_causal`.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
 
+from edgewise.api.keywords import SelectionKeywords
 from edgewise.api.options import SelectionOptions
 from edgewise.api.settings import split_settings
 from edgewise.arrays import Ints
@@ -31,8 +28,23 @@ from edgewise.runtime.executor import Runtime
 Screen = Literal["association", "rlvq"]
 
 
-def relevances(data: Any, target: str | int, **settings: Any) -> "pd.Series[float]":
-    """RLVQ's relevance of every other usable column to the target, highest first. They sum to 1."""
+def relevances(
+    data: Any, target: str | int, **settings: Unpack[SelectionKeywords]
+) -> "pd.Series[float]":
+    """Weigh every other column's relevance to the target, by relevance LVQ (RLVQ).
+
+    Args:
+        data: A table, as a path, a pandas or Polars frame, or an array.
+        target: The name of a column.
+        **settings: The level of the tests, the seed, the threads, and how to read the table.
+
+    Returns:
+        The relevances by name, highest first. They sum to 1.
+
+    Examples:
+        >>> list(ew.relevances("lucas/data.csv", "Lung_cancer").index[:2])
+        ['Coughing', 'Smoking']
+    """
     with _prepared(data, target, settings) as study:
         values = Rlvq(study.sample, study.runtime, study.settings.seed).relevances(study.target)
     others = pd.Series(values, study.sample.names, name="relevance").drop(study.name)
@@ -40,19 +52,52 @@ def relevances(data: Any, target: str | int, **settings: Any) -> "pd.Series[floa
 
 
 def parents_and_children(
-    data: Any, target: str | int, *, screen: Screen = "association", **settings: Any
+    data: Any,
+    target: str | int,
+    *,
+    screen: Screen = "association",
+    **settings: Unpack[SelectionKeywords],
 ) -> list[str]:
-    """The target's direct causes and effects by HITON-PC, the most strongly associated first."""
+    """Find the target's direct causes and effects, by HITON-PC.
+
+    Args:
+        data: A table, as a path, a pandas or Polars frame, or an array.
+        target: The name of a column.
+        screen: How candidates are found: by "association", or by "rlvq" as published.
+        **settings: The level of the tests, the seed, the threads, and how to read the table.
+
+    Returns:
+        Their names, the most strongly associated first.
+
+    Examples:
+        >>> ew.parents_and_children("lucas/data.csv", "Lung_cancer")
+        ['Coughing', 'Smoking', 'Fatigue', 'Genetics']
+    """
     with _prepared(data, target, settings) as study:
         return study.named(study.neighbourhoods(screen, depth=2).rows()[study.target])
 
 
 def markov_blanket(
-    data: Any, target: str | int, *, screen: Screen = "association", **settings: Any
+    data: Any,
+    target: str | int,
+    *,
+    screen: Screen = "association",
+    **settings: Unpack[SelectionKeywords],
 ) -> list[str]:
-    """The target's parents and children, and then its children's other parents.
+    """Find the columns given which no other says anything more about the target.
 
-    Given these, no other column says anything more about the target.
+    Args:
+        data: A table, as a path, a pandas or Polars frame, or an array.
+        target: The name of a column.
+        screen: How candidates are found: by "association", or by "rlvq" as published.
+        **settings: The level of the tests, the seed, the threads, and how to read the table.
+
+    Returns:
+        The names of its parents and children, and then of its children's other parents.
+
+    Examples:
+        >>> ew.markov_blanket("lucas/data.csv", "Lung_cancer", alpha=0.01)
+        ['Coughing', 'Smoking', 'Fatigue', 'Genetics', 'Allergy']
     """
     with _prepared(data, target, settings) as study:
         found = study.neighbourhoods(screen, depth=3)
@@ -89,7 +134,7 @@ class _Study:
 
 
 @contextmanager
-def _prepared(data: Any, target: str | int, given: dict[str, Any]) -> Iterator[_Study]:
+def _prepared(data: Any, target: str | int, given: Mapping[str, object]) -> Iterator[_Study]:
     settings, reading = split_settings(given, SelectionOptions, ReadOptions)
     # A column that the target determines along with others is a feature like any other.
     reading = replace(reading, skip_checks=(*reading.skip_checks, "sums", "derived"))

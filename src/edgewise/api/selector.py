@@ -21,11 +21,27 @@ _MOST_CLASSES = 20
 
 
 class MarkovBlanketSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
-    """Keep the features in the Markov blanket of y, or without `spouses` its direct neighbours.
+    """A scikit-learn selector that keeps the features in the Markov blanket of y.
 
-    X and y may be continuous or categorical, and X may have missing values. Columns are typed as in
-    `learn_causal`, and a y of up to 20 different integers is class labels.
-    `support_` marks the features that are kept.
+    X and y may be continuous or categorical, and X may have missing values. Columns are typed as
+    in `learn_causal`, and a y of up to 20 different integers is class labels.
+
+    Args:
+        alpha: The level of the independence tests.
+        screen: How candidates are found: by "association", or by "rlvq" as published.
+        spouses: Keep the other parents of y's children too, and not only its direct neighbours.
+        seed: The seed of every random choice.
+        threads: The number of threads. By default, every CPU that the process may use.
+
+    Attributes:
+        support_: Marks the features that are kept.
+
+    Examples:
+        >>> X = pd.read_csv("lucas/data.csv")
+        >>> y = X.pop("Lung_cancer")
+        >>> selector = ew.MarkovBlanketSelector(spouses=False).fit(X, y)
+        >>> list(selector.get_feature_names_out())
+        ['Genetics', 'Smoking', 'Coughing', 'Fatigue']
     """
 
     def __init__(
@@ -44,7 +60,15 @@ class MarkovBlanketSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.threads = threads
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Rows of X and y are matched by position, as everywhere in scikit-learn."""
+        """Find the blanket. Rows are matched by position, as everywhere in scikit-learn.
+
+        Args:
+            X: The features, as a frame or an array.
+            y: The target.
+
+        Returns:
+            The selector.
+        """
         if isinstance(X, pd.DataFrame):  # Its columns keep their own types.
             frame, y = validate_data(self, X, y, skip_check_array=True)
             y = column_or_1d(y, warn=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
-from functools import cache
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
 from cyclopts import Parameter
@@ -42,7 +41,6 @@ def flags_of(
     return derive
 
 
-@cache
 def _field_docs(record: type[Any]) -> dict[str, str]:
     documented = parse_from_object(record, DocstringStyle.GOOGLE).params
     return {each.arg_name: " ".join((each.description or "").split()) for each in documented}

@@ -81,26 +81,40 @@ class _Gaussian(BaseEstimator):  # type: ignore[misc]
 class ConditionalGGM(MultiOutputMixin, RegressorMixin, _Gaussian):  # type: ignore[misc]
     """A sparse conditional Gaussian graphical model: p(y | x) ∝ exp(−½ yᵀΛy − xᵀΘy).
 
-    Parameters
-    ----------
-    alpha_within, alpha_between : the ℓ1 penalties on Λ's off-diagonal entries and on Θ.
-    tol : the relative subgradient at which to stop.
-    standardize : whether the penalties apply to variables scaled to variance 1.
-    solver : "auto", "column", "joint", "alternating" or "block".
-    weights_within, weights_between : what multiplies the penalty of each edge. Give one weight per
-        output (or per input), a full matrix, or a sparse matrix whose other entries count as 1.
-        A weight of 0 frees an edge, and infinity forbids it.
-    max_iter : the most rounds of the solver.
-    threads, memory : what the fit may use; by default, what the machine allows.
-
-    Attributes
-    ----------
-    precision_, theta_ : sparse Λ (q×q) and Θ (p×q), in the data's own units.
-    location_, input_location_ : the means of the outputs and of the inputs.
-    representative_ : per input, the first input that duplicates it and so carries its effect.
-    converged_, subgradient_, history_, n_iter_, solver_ : how the fit went.
-
     X may be int8 genotypes, with −127 for a missing call. It is never copied to floats.
+
+    Args:
+        alpha_within: The ℓ1 penalty on Λ's off-diagonal entries.
+        alpha_between: The ℓ1 penalty on Θ.
+        tol: The relative subgradient at which to stop.
+        standardize: Whether the penalties apply to variables scaled to variance 1.
+        solver: "auto", "column", "joint", "alternating" or "block".
+        weights_within: What multiplies the penalty of each edge: one weight per output, a full
+            matrix, or a sparse matrix whose other entries count as 1. 0 frees an edge, and infinity
+            forbids it.
+        weights_between: The same for Θ, with one weight per input.
+        max_iter: The most rounds of the solver.
+        threads: The number of threads. By default, every CPU that the process may use.
+        memory: The most memory to use, such as "4GB". By default, what the machine allows.
+
+    Attributes:
+        precision_: Sparse Λ (q×q), in the data's own units.
+        theta_: Sparse Θ (p×q), in the same.
+        location_: The means of the outputs.
+        input_location_: The means of the inputs.
+        representative_: Per input, the first input that duplicates it and so carries its effect.
+        converged_: Whether the fit reached `tol`.
+        subgradient_: The relative subgradient that it reached.
+        history_: The seconds and the subgradient at each check.
+        n_iter_: The number of rounds.
+        solver_: The solver that ran.
+
+    Examples:
+        >>> X = pd.read_csv("genetic/snps.csv", index_col=0)
+        >>> Y = pd.read_csv("genetic/genes.csv", index_col=0)
+        >>> model = ew.ConditionalGGM(alpha_within=0.3, alpha_between=0.5).fit(X, Y)
+        >>> model.precision_.shape, model.theta_.shape, model.converged_
+        ((60, 60), (500, 60), True)
     """
 
     def __init__(
@@ -129,7 +143,15 @@ class ConditionalGGM(MultiOutputMixin, RegressorMixin, _Gaussian):  # type: igno
         self.memory = memory
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from inputs X (n×p) and outputs y (n×q)."""
+        """Learn from samples, which are matched by position.
+
+        Args:
+            X: The inputs, n×p.
+            y: The outputs, n×q.
+
+        Returns:
+            The estimator.
+        """
         check_number("alpha_within", self.alpha_within, 0)
         check_number("alpha_between", self.alpha_between, 0)
         _check_same_samples(X, y)
@@ -156,7 +178,14 @@ class ConditionalGGM(MultiOutputMixin, RegressorMixin, _Gaussian):  # type: igno
         return self
 
     def predict(self, X: Any) -> Floats:
-        """The outputs' means given these inputs."""
+        """Predict the outputs.
+
+        Args:
+            X: The inputs, n×p.
+
+        Returns:
+            The outputs' means given these inputs.
+        """
         check_is_fitted(self)
         X = validate_data(self, X, dtype=_KEPT_TYPES, reset=False)
         used = np.flatnonzero(np.diff(self.theta_.indptr))
@@ -165,7 +194,15 @@ class ConditionalGGM(MultiOutputMixin, RegressorMixin, _Gaussian):  # type: igno
         return means[:, 0] if self._one_output else means
 
     def log_likelihood(self, X: Any, y: Any) -> float:
-        """The mean of log p(y | x) over these samples. `score` is R², as for any regressor."""
+        """Score samples by their likelihood. `score` is R², as for any regressor.
+
+        Args:
+            X: The inputs, n×p.
+            y: The outputs, n×q.
+
+        Returns:
+            The mean of log p(y | x).
+        """
         _check_same_samples(X, y)
         means = self.predict(X)
         residuals = np.asarray(y, np.float64).reshape(means.shape) - means
@@ -173,10 +210,33 @@ class ConditionalGGM(MultiOutputMixin, RegressorMixin, _Gaussian):  # type: igno
 
 
 class GraphicalLasso(_Gaussian):
-    """A sparse precision matrix, with the ℓ1 penalty `alpha` on its off-diagonal entries.
+    """A sparse precision matrix.
 
-    The other parameters and the attributes are those of `ConditionalGGM`, with `weights` for its
-    `weights_within`. `precision_` is sparse, and in the data's own units.
+    Args:
+        alpha: The ℓ1 penalty on its off-diagonal entries.
+        tol: The relative subgradient at which to stop.
+        standardize: Whether the penalties apply to variables scaled to variance 1.
+        solver: "auto", "column", "joint", "alternating" or "block".
+        weights: What multiplies the penalty of each edge: one weight per variable, a full
+            matrix, or a sparse matrix whose other entries count as 1. 0 frees an edge, and infinity
+            forbids it.
+        max_iter: The most rounds of the solver.
+        threads: The number of threads. By default, every CPU that the process may use.
+        memory: The most memory to use, such as "4GB". By default, what the machine allows.
+
+    Attributes:
+        precision_: The sparse matrix, in the data's own units.
+        location_: The variables' means.
+        converged_: Whether the fit reached `tol`.
+        subgradient_: The relative subgradient that it reached.
+        history_: The seconds and the subgradient at each check.
+        n_iter_: The number of rounds.
+        solver_: The solver that ran.
+
+    Examples:
+        >>> genes = pd.read_csv("genetic/genes.csv", index_col=0)
+        >>> ew.GraphicalLasso(alpha=0.2).fit(genes).precision_.shape
+        (60, 60)
     """
 
     def __init__(
@@ -201,7 +261,15 @@ class GraphicalLasso(_Gaussian):
         self.memory = memory
 
     def fit(self, X: Any, y: None = None) -> Self:
-        """Learn from the samples in X's rows."""
+        """Learn from samples.
+
+        Args:
+            X: The samples, in rows.
+            y: Ignored.
+
+        Returns:
+            The estimator.
+        """
         check_number("alpha", self.alpha, 0)
         X = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         weights = _within_weights("weights", self.weights, X.shape[1])
@@ -209,7 +277,15 @@ class GraphicalLasso(_Gaussian):
         return self
 
     def score(self, X: Any, y: None = None) -> float:
-        """The mean log-likelihood of these samples."""
+        """Score samples.
+
+        Args:
+            X: The samples, in rows.
+            y: Ignored.
+
+        Returns:
+            Their mean log-likelihood.
+        """
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
         return self._mean_log_density(X - self.location_)

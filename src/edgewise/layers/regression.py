@@ -27,11 +27,22 @@ _PASSES_PER_ROUND = 5
 
 
 class SparseRegression(ConditionalGGM):
-    """The baseline that makes the total effects sparse, where ConditionalGGM does the direct ones.
+    """The baseline that makes the total effects B sparse, and not the direct ones.
 
-    `alpha_between` is the penalty on B, and `coef_` is B: p×q, sparse, in the data's own units.
-    `theta_` is −BΛ, and the rest is as in ConditionalGGM. With no more samples than inputs, Λ's
-    diagonal is penalised too, since an exact fit would otherwise drive it to infinity.
+    Its parameters and methods are those of `ConditionalGGM`, with `alpha_between` as the penalty
+    on B. With no more samples than inputs, Λ's diagonal is penalised too, since an exact fit would
+    otherwise drive it to infinity.
+
+    Attributes:
+        coef_: B, p×q, sparse and in the data's own units.
+        precision_: Sparse Λ, the precision of the residuals.
+        theta_: −BΛ.
+
+    Examples:
+        >>> X = pd.read_csv("genetic/snps.csv", index_col=0)
+        >>> Y = pd.read_csv("genetic/genes.csv", index_col=0)
+        >>> ew.SparseRegression(alpha_within=0.3, alpha_between=0.5).fit(X, Y).coef_.shape
+        (500, 60)
     """
 
     def _fit(self, X: Array | None, Y: Array, penalties: Penalties) -> tuple[Inputs, Sparse]:

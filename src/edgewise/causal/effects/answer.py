@@ -77,10 +77,15 @@ class Answer:
 
     @property
     def rows(self) -> int:
+        """The number of rows behind the estimate."""
         return int(self._first["rows"].iloc[0])
 
     def to_json(self) -> str:
-        """Everything, with null for a number that is not defined."""
+        """Give everything as JSON.
+
+        Returns:
+            The text, with null for a number that is not defined.
+        """
         record: dict[str, Any] = {name: getattr(self, name) for name in _IN_JSON}
         for name in ("estimates", "curve", "balance"):
             frame = getattr(self, name)

@@ -14,10 +14,20 @@ NamedEdge = tuple[str, str]
 class Knowledge:
     """Background knowledge, by column name. Case is ignored, and `*` stands for any text.
 
-    `tiers` lists groups of variables from the earliest to the latest, and no edge points back
-    into an earlier one. Tiers are numbered from 1: those in `closed` have no edges inside them,
-    and those in `next_only` point no further than the next tier. `forbidden` and `required` list
-    (cause, effect) pairs, or texts such as "age -> smoker". `a | b` joins two pieces of knowledge.
+    `a | b` joins two pieces of knowledge.
+
+    Args:
+        tiers: Groups of variables, earliest first. No edge points back into an earlier one.
+        forbidden: Edges that cannot be there: (cause, effect) pairs, or texts such as "a -> b".
+        required: Edges that must be there, in the same forms.
+        closed: The tiers, numbered from 1, that have no edges inside them.
+        next_only: The tiers that point no further than the next one.
+
+    Examples:
+        >>> known = ew.Knowledge(tiers=[["Genetics", "Anxiety"], ["*"]])
+        >>> network = ew.learn_causal("lucas/data.csv", knowledge=known)
+        >>> network.edges.query("source == 'Anxiety'")[["target", "kind"]].to_numpy().tolist()
+        [['Smoking', 'directed']]
     """
 
     def __init__(
@@ -41,7 +51,14 @@ class Knowledge:
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> "Knowledge":
-        """Read a knowledge file in Tetrad's format."""
+        """Read a knowledge file in Tetrad's format.
+
+        Args:
+            path: The file.
+
+        Returns:
+            What it states.
+        """
         from edgewise.causal.knowledge.file import read_knowledge
 
         knowledge = read_knowledge(path)
@@ -69,7 +86,11 @@ class Knowledge:
         return f"Knowledge({', '.join(stated)})"
 
     def as_dict(self) -> dict[str, list[object]]:
-        """Plain JSON values, from which `Knowledge(**values)` makes the same knowledge."""
+        """Convert to plain JSON values.
+
+        Returns:
+            The values from which `Knowledge(**values)` makes the same knowledge.
+        """
         return {
             name: [list(item) if isinstance(item, tuple) else item for item in items]
             for name, items in self._stated().items()
