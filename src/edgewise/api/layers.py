@@ -12,7 +12,7 @@ from edgewise.api.network import Network
 from edgewise.api.options import RunOptions
 from edgewise.api.run import Run, call_text, is_path
 from edgewise.api.settings import split_settings
-from edgewise.data.layer import Study
+from edgewise.data.layer import LayeredStudy
 from edgewise.data.layers import read_study
 from edgewise.data.options import ReadOptions
 from edgewise.layers.adjustment.kinship import read_kinship
@@ -92,12 +92,12 @@ def learn_layers(
     return chain
 
 
-def _names(study: Study) -> Iterator[str]:
+def _names(study: LayeredStudy) -> Iterator[str]:
     for layer in study.layers:
         yield from (*layer.variables.index, *layer.left_out, *layer.twins)
 
 
-def _left_out(study: Study) -> list[dict[str, str]]:
+def _left_out(study: LayeredStudy) -> list[dict[str, str]]:
     """The columns that were read, but are no variables of a layer."""
     reasons = [pair for layer in study.layers for pair in layer.left_out.items()]
     if study.covariates:

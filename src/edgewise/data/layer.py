@@ -100,7 +100,7 @@ class Layer:
 
 
 @dataclass
-class Covariates:
+class CovariateTable:
     """Typed columns to adjust for. Row i of the table belongs to samples[i]."""
 
     table: Table
@@ -108,10 +108,10 @@ class Covariates:
 
 
 @dataclass
-class Study:
+class LayeredStudy:
     """Layers whose samples go by the same IDs. Each keeps its own samples, in its own order."""
 
     layers: list[Layer]
-    covariates: Covariates | None = None
+    covariates: CovariateTable | None = None
     # How the samples were matched. Each layer holds the notes on its own file.
     notes: list[Note] = field(default_factory=list)

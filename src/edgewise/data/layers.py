@@ -12,7 +12,7 @@ from edgewise.data.formats.sources import holds_genotypes, read_genotypes
 from edgewise.data.formulas import restore
 from edgewise.data.grid import Grid
 from edgewise.data.headings import suggests_genotypes, suggests_measures
-from edgewise.data.layer import Layer, Study
+from edgewise.data.layer import Layer, LayeredStudy
 from edgewise.data.layout.crosses import is_cross, part_of
 from edgewise.data.layout.grids import read_grid
 from edgewise.data.layout.orientation import (
@@ -45,7 +45,7 @@ def read_study(
     id_map: object = None,
     options: ReadOptions = DEFAULTS,
     positions: object = None,
-) -> Study:
+) -> LayeredStudy:
     """Read and audit the layers together, since each one's IDs show how the others are laid out."""
     study = _read(sources, covariates, id_map, options)
     if positions is not None:
@@ -62,7 +62,7 @@ def read_new_samples(
     levels: Mapping[str, Sequence[str]] | None = None,
     id_map: object = None,
     options: ReadOptions = DEFAULTS,
-) -> Study:
+) -> LayeredStudy:
     """Read data for a fitted model: exactly its `variables`, and covariates with its `levels`."""
     names = {name: variables[name].index for name in sources}
     study = _read(sources, covariates, id_map, options, names, levels or {})
@@ -77,7 +77,7 @@ def _read(
     options: ReadOptions,
     fitted: Mapping[str, pd.Index] | None = None,
     levels: Mapping[str, Sequence[str]] | None = None,
-) -> Study:
+) -> LayeredStudy:
     opened = _open(sources, covariates, options)
     known = {**(fitted or {}), **({COVARIATES: pd.Index(list(levels))} if levels else {})}
     choices = {
@@ -88,7 +88,7 @@ def _read(
     for name, reading in chosen.items():
         _check_filled(opened[name], reading)
     ids, notes = matching.match(chosen, pairing)
-    study = Study([], notes=notes)
+    study = LayeredStudy([], notes=notes)
     for name in list(opened):
         # Each grid is let go as soon as it is converted.
         each, reading = opened.pop(name), replace(chosen[name], ids=ids[name])
@@ -161,7 +161,7 @@ def _check_filled(opened: Grid | Layer, reading: Orientation) -> None:
             raise InputError(f"In {opened.origin}, {opened.place(row)} has no sample ID.")
 
 
-def _check_named(study: Study, options: ReadOptions) -> None:
+def _check_named(study: LayeredStudy, options: ReadOptions) -> None:
     """A setting may name a column of any file, but must name one."""
     for name in named_columns(options):
         known = list(study.covariates.table.header) if study.covariates else []

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 
-from edgewise.data.layer import Covariates, Layer
+from edgewise.data.layer import CovariateTable, Layer
 from edgewise.layers.adjustment.kinship import Kinship
 from edgewise.layers.assembly import assemble_model
 from edgewise.layers.evidence.mapping import Mapper
@@ -20,7 +20,7 @@ from edgewise.runtime.executor import Runtime
 
 def learn(
     layers: Sequence[Layer],
-    covariates: Covariates | None,
+    covariates: CovariateTable | None,
     options: LayersOptions,
     runtime: Runtime,
     kinship: Kinship | None = None,

@@ -11,7 +11,7 @@ from edgewise.data.columns.rules import column_rules
 from edgewise.data.columns.ticks import as_tick_box
 from edgewise.data.findings import NoteCollector
 from edgewise.data.grid import Grid
-from edgewise.data.layer import Covariates
+from edgewise.data.layer import CovariateTable
 from edgewise.data.layout.orientation import Orientation, samples_in_rows
 from edgewise.data.numbers import parse_number
 from edgewise.data.options import ReadOptions
@@ -24,12 +24,12 @@ def build_covariates(
     reading: Orientation,
     options: ReadOptions,
     fitted: Mapping[str, Sequence[str]] | None,
-) -> Covariates:
+) -> CovariateTable:
     """`fitted` names the covariates of a model, each with its levels, or none if it is a number."""
     grid = samples_in_rows(grid, reading)
     if fitted is not None:
-        return Covariates(_as_fitted(grid, options, fitted), reading.ids)
-    return Covariates(audit_grid(grid, options, covariates=True), reading.ids)
+        return CovariateTable(_as_fitted(grid, options, fitted), reading.ids)
+    return CovariateTable(audit_grid(grid, options, covariates=True), reading.ids)
 
 
 def _as_fitted(grid: Grid, options: ReadOptions, fitted: Mapping[str, Sequence[str]]) -> Table:

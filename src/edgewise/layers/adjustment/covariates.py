@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from edgewise.arrays import Bools, Floats
-from edgewise.data.layer import Covariates, Layer
+from edgewise.data.layer import CovariateTable, Layer
 from edgewise.data.table import MISSING_LEVEL
 from edgewise.layers.adjustment.regression import regress
 from edgewise.layers.model.covariates import design, terms_of
@@ -21,7 +21,7 @@ _CLEAR_EFFECT = 10.0
 
 
 def encode(
-    covariates: Covariates, samples: pd.Index, layers: Sequence[Layer]
+    covariates: CovariateTable, samples: pd.Index, layers: Sequence[Layer]
 ) -> tuple[tuple[CovariateTerm, ...], Floats, Floats, list[Note]]:
     """The terms; their columns for these samples; a column that marks each pattern of gaps."""
     table, terms = covariates.table, terms_of(covariates.table)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise.arrays import Bools, Floats, Ints
-from edgewise.data.layer import MISSING_CALL, Covariates, Layer, Study
+from edgewise.data.layer import MISSING_CALL, CovariateTable, Layer, LayeredStudy
 from edgewise.data.layers import read_new_samples
 from edgewise.data.options import DEFAULTS, ReadOptions
 from edgewise.layers.model.covariates import design as encode
@@ -77,7 +77,7 @@ def _wanted(model: ChainModel, name: str) -> pd.DataFrame:
     return pd.concat([own, further.assign(optional=True)])
 
 
-def _standardised(model: ChainModel, study: Study) -> Evidence:
+def _standardised(model: ChainModel, study: LayeredStudy) -> Evidence:
     """A study whose layers start with the model's variables, in its order."""
     samples = study.layers[0].samples.append([layer.samples for layer in study.layers[1:]]).unique()
     design, untold = no_design(model, len(samples))
@@ -112,7 +112,7 @@ def no_design(model: ChainModel, count: int) -> tuple[Floats, Bools]:
     return np.zeros(untold.shape), untold
 
 
-def _encoded(model: ChainModel, covariates: Covariates, samples: pd.Index) -> Floats:
+def _encoded(model: ChainModel, covariates: CovariateTable, samples: pd.Index) -> Floats:
     encoded = pd.DataFrame(encode(model.covariates, covariates.table), covariates.samples)
     return encoded.reindex(samples, fill_value=0.0).to_numpy()
 

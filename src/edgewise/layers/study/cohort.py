@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise.arrays import Bools, Floats, Ints
-from edgewise.data.layer import Covariates, Layer
+from edgewise.data.layer import CovariateTable, Layer
 from edgewise.data.samples.matching import align
 from edgewise.layers.adjustment import relatedness
 from edgewise.layers.adjustment.ancestry import memberships, population_components
@@ -85,7 +85,7 @@ class Cohort:
 
 def prepare(
     layers: Sequence[Layer],
-    covariates: Covariates | None,
+    covariates: CovariateTable | None,
     options: LayersOptions,
     runtime: Runtime,
     kinship: Kinship | None = None,

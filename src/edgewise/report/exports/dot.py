@@ -59,10 +59,10 @@ def write(result: Result) -> str:
 
 
 def read(text: str, graph: ParsedGraph) -> None:
-    _Parser(text, graph).parse()
+    _DotParser(text, graph).parse()
 
 
-class _Parser:
+class _DotParser:
     def __init__(self, text: str, graph: ParsedGraph) -> None:
         self._text = text
         self._graph = graph
