@@ -9,7 +9,7 @@ from edgewise.arrays import Ints
 from edgewise.report.claims import strengths
 from edgewise.report.kinds import ONE_WAY
 from edgewise.report.look import DOUBTS
-from edgewise.report.names import box_texts, titles
+from edgewise.report.names import box_texts, short_titles
 from edgewise.result import Result
 
 
@@ -19,7 +19,7 @@ class IndexedGraph:
     def __init__(self, result: Result) -> None:
         nodes, edges = result.nodes, result.edges
         self.names: list[str] = nodes["name"].tolist()
-        self.texts = box_texts(titles(nodes))
+        self.texts = box_texts(short_titles(nodes))
         self.number = {name: node for node, name in enumerate(self.names)}
         self.source = self._numbers(edges["source"].tolist())
         self.target = self._numbers(edges["target"].tolist())

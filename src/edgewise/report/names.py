@@ -1,4 +1,4 @@
-"""What a variable is called in a picture: its label beside its name, wrapped and distinct."""
+"""What a variable is called in a picture: its label or its name, wrapped and distinct."""
 
 import re
 from collections import Counter
@@ -20,6 +20,16 @@ def titles(nodes: pd.DataFrame) -> list[str]:
         return names
     pairs = zip(nodes["label"].tolist(), names, strict=True)
     return [f"{label} ({name})" if isinstance(label, str) else name for label, name in pairs]
+
+
+def short_titles(nodes: pd.DataFrame) -> list[str]:
+    """For boxes, where room is scarce: the label alone, if no other node goes by it."""
+    if "label" not in nodes:
+        return titles(nodes)
+    labels = nodes["label"].tolist()
+    counts = Counter([*labels, *nodes["name"].tolist()])
+    pairs = zip(labels, titles(nodes), strict=True)
+    return [own if isinstance(own, str) and counts[own] == 1 else title for own, title in pairs]
 
 
 def box_texts(titles: list[str]) -> list[str]:

@@ -23,7 +23,7 @@ from edgewise.report.columns.causal import MEMBERS
 from edgewise.report.curves import curves_of
 from edgewise.report.indexed import IndexedGraph
 from edgewise.report.kinds import KINDS
-from edgewise.report.names import titles, wrapped
+from edgewise.report.names import wrapped
 from edgewise.report.provenance import Folders, provenance
 from edgewise.report.summary import headline
 from edgewise.result import Result
@@ -53,7 +53,7 @@ def payload(result: Result, most_edges: int) -> str:
         "headline": summary,
         "totalEdges": total,
         "nodes": _columns(result.nodes),
-        "boxTexts": _box_texts(result, graph),
+        "boxTexts": _box_texts(graph),
         "lagged": list(lagged_sources(edges).items()),
         "edges": _columns(edges, skip=("source", "target", "source_layer", "target_layer"))
         | {"source": graph.source.tolist(), "target": graph.target.tolist()},
@@ -91,10 +91,10 @@ def _plain(value: object) -> object:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
-def _box_texts(result: Result, graph: IndexedGraph) -> dict[int, str]:
-    """Those that are not simply the node's title."""
-    pairs = enumerate(zip(graph.texts, titles(result.nodes), strict=True))
-    return {node: text for node, (text, title) in pairs if text != title}
+def _box_texts(graph: IndexedGraph) -> dict[int, str]:
+    """Those that are not simply the node's name."""
+    pairs = enumerate(zip(graph.texts, graph.names, strict=True))
+    return {node: text for node, (text, name) in pairs if text != name}
 
 
 def _look(graph: IndexedGraph) -> dict[str, Any]:

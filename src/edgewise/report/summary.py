@@ -93,10 +93,16 @@ def _loci(result: Result, title: _Titles) -> list[str]:
         return []
     lines = [
         f"  {title[locus['target']]}: {title[locus['source']]}, p = {locus['p_value']:.0e}, "
-        + ("no mediator found" if pd.isna(locus["mediators"]) else f"through {locus['mediators']}")
+        + _through(locus["mediators"], title)
         for locus in loci.sort_values("p_value").head(2 * _SHOWN).to_dict("records")
     ]
     return ["Strongest loci:", *lines]
+
+
+def _through(mediators: object, title: _Titles) -> str:
+    if not isinstance(mediators, str):
+        return "no mediator found"
+    return f"through {listed(title[name] for name in mediators.split(', '))}"
 
 
 def _paths(result: Result, title: _Titles) -> list[str]:

@@ -157,6 +157,10 @@ def test_votes_are_explained_and_so_is_an_edge_without_any(visit, causal):
     page = visit(causal)
     page.locator("#answer .evidence").first.click()
     says(page, "#panel", "No member voted for this edge", "× is its weight", "tests of conditional")
+    causal.edges["vote_pc"] = "backward"
+    page = visit(causal)
+    page.locator("#answer .evidence").first.click()
+    says(page, "#panel", "No member voted for this direction")
 
 
 def test_the_findings_suggest_tiers(visit):
@@ -168,11 +172,11 @@ def test_the_findings_suggest_tiers(visit):
 
 
 def test_labels_are_shown_and_found_beside_the_names(visit):
-    labels = {"q1": "Hours of sleep", "q2": "Mood", "q3": "Town"}
-    table = chain(["q1", "q2"]).assign(q3=1)
+    labels = {"q1": "Hours of sleep", "q2": "Mood", "q3": "Town", "q4": "Mood"}
+    table = chain(["q1", "q2", "q4"]).assign(q3=1)
     page = visit(edgewise.learn_causal(table, labels=labels, arrows="all").result)
-    assert drawn_names(page) == {"Hours of sleep (q1)", "Mood (q2)"}
-    assert table_column(page, 1) == ["Hours of sleep q1"]
+    assert drawn_names(page) == {"Hours of sleep", "Mood (q2)", "Mood (q4)"}
+    assert "Hours of sleep q1" in table_column(page, 1)
     for text, title in {"sleep": "Hours of sleep q1", "q2": "Mood q2", "town": "Town q3"}.items():
         search(page, text)
         expect(page.locator("#panel h2")).to_have_text(title)

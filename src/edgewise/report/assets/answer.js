@@ -95,7 +95,10 @@ function layersFinding() {
     return finding(
       [
         "Each trait's loci",
-        hint("With any variable that mediates them. ", paths.length > 0 && caution),
+        hint(
+          "With each one's effect on the trait, its q-value and any mediator. ",
+          paths.length > 0 && caution,
+        ),
       ],
       unfolding("cards", ...traitRows(), FIRST_SHOWN),
     );

@@ -55,6 +55,21 @@ function fittedCurve(edge) {
 
 const voteColumns = Object.keys(edges).filter((key) => key.startsWith("vote_"));
 
+/** Why the edge, or its arrow, is there although no member voted for it. */
+function lackOfVotes(edge) {
+  const anyCalls = (...calls) => voteColumns.some((key) => calls.includes(edges[key][edge]));
+  if (endsOf(edge).some((node) => nodes.twin_of?.[node])) {
+    return "No member was asked, since one is a copy of the other.";
+  }
+  if (anyCalls("forward", "backward", "undecided")) {
+    const isOverruled = edges.kind[edge] === "directed" && !anyCalls("forward");
+    return isOverruled && "No member voted for this direction. It rests on the reason above.";
+  }
+  const isRequired = edges.reason?.[edge] === "knowledge";
+  const why = "the whole graph fits the data better with it, while a member sees one neighbourhood";
+  return `No member voted for this edge. It is here because ${isRequired ? "the knowledge requires it, or " : ""}${why}.`;
+}
+
 function votesOn(edge, source, target) {
   const words = {
     forward: `${source} → ${target}`,
@@ -76,17 +91,12 @@ function votesOn(edge, source, target) {
       html("td", { class: "number" }, weight != null && `×${+weight.toFixed(2)}`),
     );
   });
-  const isUnbacked = calls.every(([, call]) => call === "none" || call === "abstain");
-  const why =
-    edges.reason?.[edge] === "knowledge"
-      ? "It is here because of the knowledge given, or because the whole graph fits better with it."
-      : "It is here because the whole graph fits the data better with it: members see only one neighbourhood at a time.";
   return [
     html("h3", {}, "Each member's vote"),
-    isUnbacked && html("p", {}, `No member voted for this edge. ${why}`),
+    html("p", {}, lackOfVotes(edge)),
     html("table", { class: "votes" }, rows),
     aside(
-      "Each member is a method of its own. × is its weight: how much its vote counts for these data. ",
+      "Each member is a method of its own. × is its weight: how much its vote counts. ",
       result.details.design?.reconciled &&
         "The votes only start the search, which may overrule them.",
     ),

@@ -26,7 +26,7 @@ export function locusRow(locus, end) {
       : html(
           "span",
           { class: "hint" },
-          ofParts ? [" · its parts, through ", ofParts] : " · no mediator found",
+          ofParts ? [" · its parts, through ", ofParts] : " · no\u00a0mediator\u00a0found",
         ),
   );
 }

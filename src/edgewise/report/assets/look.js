@@ -1,6 +1,5 @@
 // How a node or an edge looks, on the screen and in a saved picture alike.
 import { edges, nodes, result, signOf, strength, strongestFirst } from "./result.js";
-import { fullName } from "./variables.js";
 
 export const look = result.look;
 export const FONT = "Helvetica, Arial, sans-serif";
@@ -12,7 +11,7 @@ export const INDIRECT_LOOK = { colour: look.border, thickness: 1.5, dashed: true
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `${FONT_SIZE}px ${FONT}`;
 export const textWidth = (text) => ruler.measureText(text).width;
-export const boxText = (node) => result.boxTexts[node] ?? fullName(nodes.name[node]);
+export const boxText = (node) => result.boxTexts[node] ?? nodes.name[node];
 const boxLines = (node) => boxText(node).split("\n");
 export const nodeWidth = (node) => Math.max(16, ...boxLines(node).map(textWidth)) + 20;
 /** Python sized the box for Helvetica. In a wider font, the text shrinks to stay inside. */

@@ -54,7 +54,7 @@ const droppedAt = (name) =>
 function standing(name, node) {
   const lead = leadsOf.get(name)?.[0];
   if (leftOut.has(name) && node == null)
-    return `It is not in the graph: ${leftOut.get(name).reason}.`;
+    return `It is not in the graph (${leftOut.get(name).reason}).`;
   if (lead && node == null) {
     const why = ` (r = ${signed(lead.r)}), whose edges are drawn. The data can hardly tell them apart.`;
     return ["It is a proxy of ", nameLink(lead.source), why];
