@@ -126,6 +126,24 @@ def test_names_stay_text_in_the_page_and_in_saved_pictures(visit, hostile):
     expect(page.locator("#panel h2")).to_have_text("Vélo 血圧")
 
 
+def test_labels_and_reasons_stay_text(visit, hostile):
+    names = hostile.nodes.name.tolist()
+    hostile.nodes["label"] = names[1:] + names[:1]
+    hostile.details["left_out"] = [{"name": "<b>id", "reason": names[3], "label": names[1]}]
+    page = visit(hostile)
+    search(page, "<b>id")
+    page.reload()
+    expect(page.locator("#panel")).to_contain_text(names[3])
+    assert page.locator("b, img").count() == 0
+
+
+def test_a_column_that_nobody_declared_is_still_shown(visit, causal):
+    causal.edges["bayes_factor"] = 12.5
+    page = visit(causal)
+    page.locator("#answer .evidence").first.click()
+    expect(page.locator("#panel")).to_contain_text("Bayes factor12.50")
+
+
 def test_every_kind_of_edge_has_its_own_marks_and_words(visit, every_kind):
     page = visit(every_kind)
     ends = "[e.style('source-arrow-shape'), e.style('target-arrow-shape')].join(' ')"
@@ -141,7 +159,7 @@ def test_every_kind_of_edge_has_its_own_marks_and_words(visit, every_kind):
         expect(page.locator("#legend")).to_contain_text(words)
 
 
-@pytest.mark.parametrize("name", ["causal", "layered", "hostile"])
+@pytest.mark.parametrize("name", ["causal", "layered", "fitted", "hostile"])
 def test_nothing_overflows_a_phone(visit, request, name):
     page = visit(request.getfixturevalue(name), width=360)
     page.locator("#edges tbody").get_by_text("Evidence").first.click()

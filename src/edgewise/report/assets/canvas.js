@@ -188,6 +188,9 @@ export function openView() {
   if (cy.width() >= 600 || cy.zoom() >= LEAST_LEGIBLE) return;
   const dark = cy.nodes("[?darkWords]")[0];
   cy.zoom(LEAST_LEGIBLE).center(dark ?? cy.nodes().max((box) => box.degree()).ele);
+  // With a box at the drawing's edge in the middle, half of the screen would be empty.
+  const { x1, x2, w } = cy.elements().renderedBoundingBox();
+  if (w > cy.width()) cy.panBy({ x: Math.min(0, 8 - x1) + Math.max(0, cy.width() - 8 - x2), y: 0 });
 }
 
 export function zoomBy(factor) {
