@@ -29,7 +29,6 @@ def visit(browser, tmp_path):
         path.write_text(shown if isinstance(shown, str) else render(shown), encoding="utf-8")
         page = browser.new_page(viewport={"width": width, "height": 900}, **device)
         pages.append(page)
-        page.set_default_timeout(15_000)
         page.on("console", lambda say: say.type in ("error", "warning") and faults.append(say.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         local = (path.as_uri(), "data:", "blob:")

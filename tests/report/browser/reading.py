@@ -38,6 +38,12 @@ def says(page, part, *texts):
         expect(page.locator(part)).to_contain_text(text)
 
 
+def reload_at(page, ending):
+    """Playwright takes a change of address that it has yet to hear of for the reload itself."""
+    page.wait_for_url(lambda address: address.endswith(ending))
+    page.reload()
+
+
 def saved_picture(page):
     """The name of the saved SVG file, and its root."""
     with page.expect_download() as saved:

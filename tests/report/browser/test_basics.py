@@ -10,6 +10,7 @@ from tests.report.browser.reading import (
     click_in_graph,
     drawn_edges,
     drawn_names,
+    reload_at,
     search,
     table_column,
 )
@@ -132,7 +133,7 @@ def test_labels_and_reasons_stay_text(visit, hostile):
     hostile.details["left_out"] = [{"name": "<b>id", "reason": names[3], "label": names[1]}]
     page = visit(hostile)
     search(page, "<b>id")
-    page.reload()
+    reload_at(page, "id")
     expect(page.locator("#panel")).to_contain_text(names[3])
     assert page.locator("b, img").count() == 0
 

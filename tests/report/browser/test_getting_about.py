@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.report.browser.reading import CY, drawn_names, says, search
+from tests.report.browser.reading import CY, drawn_names, reload_at, says, search
 from tests.report.random_results import causal_result
 
 
@@ -10,7 +10,7 @@ def test_the_browsers_back_and_reload_keep_the_place(visit, causal):
     search(page, "pressure")
     page.locator("#threshold").fill("60")
     page.locator("#panel .evidence").first.click()
-    page.reload()
+    reload_at(page, "from=age&to=pressure&by=Confidence&level=60")
     says(page, "#panel", "age acts directly on pressure")
     says(page, "#least", "60%")
     page.go_back()

@@ -177,6 +177,10 @@ def test_liver_shows_symbols_and_all_that_was_done(visit, shared):
     expect(page.locator("#about details[open] .name")).to_have_count(len(clipped))
     page.locator("#about details[open] .name").last.click()
     says(page, "#panel", clipped[-1], "What was done to it", "pulled in to a fence")
+    gaps = pd.read_csv(layers["traits"]).isna().any()
+    for trait in ("Adiponectin", gaps.drop("sample").idxmin()):
+        search(page, trait)
+        assert ("missing cells" in page.locator("#panel").text_content()) == gaps[trait]
     search(page, "Total_Chol")
     says(page, "#panel", "It is not in the graph", "HDL_Chol + LDL_plus_VLDL")
 

@@ -60,7 +60,12 @@ def describe(listing: Listing) -> Result:
         "covariates": list(dict.fromkeys(term.covariate for term in cohort.terms)),
         "assumptions": list(_ASSUMPTIONS),
     }
-    notes = [*cohort.notes, *_cis(listing), *_duplicates(tables.get("proxies")), *_missing(chain)]
+    notes = [
+        *cohort.notes,
+        *_cis(listing),
+        *_duplicates(tables.get("proxies")),
+        *_missing(cohort, chain),
+    ]
     notes += _unfinished(chain, options)
     if options.orient and not listing.linked:
         notes.append(Note("orient", "No edge was directed, since that takes a layer of genotypes."))
@@ -191,7 +196,7 @@ def _duplicates(table: pd.DataFrame | None) -> list[Note]:
     return [Note("duplicates", message, tuple(same["proxy"][:10_000]))]
 
 
-def _missing(chain: Chain) -> list[Note]:
+def _missing(cohort: Cohort, chain: Chain) -> list[Note]:
     notes, panel = [], chain.panel
     for name, part in panel.parts.items():
         hidden = int((part.active & ~part.present).sum())
@@ -205,12 +210,14 @@ def _missing(chain: Chain) -> list[Note]:
         if name in chain.selected and (unused := int((part.present & ~part.active).sum())):
             message = f"{name}: its fit leaves out {unused:,} samples that lack an earlier layer."
             notes.append(Note("samples", message))
-        if cells := int(np.isnan(panel.values[part.rows])[:, part.present].sum()):
+        gaps = np.isnan(panel.values[part.rows])[:, part.present].sum(axis=1)
+        if cells := int(gaps.sum()):
             message = (
                 f"{name}: {cells:,} missing cells take their conditional expectation, with its "
                 "variance. No sample is dropped for them."
             )
-            notes.append(Note("missing", message))
+            gappy = cohort.blocks[name].layer.variables.index[np.flatnonzero(gaps)]
+            notes.append(Note("missing", message, tuple(gappy)))
     return notes
 
 

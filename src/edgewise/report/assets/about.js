@@ -23,7 +23,7 @@ function foldedList(title, items, render) {
 function noteInFull({ kind, message, variables: named }) {
   const isSame = (proxy) => Math.abs(leadsOf.get(proxy)[0].r) === 1;
   const variables = kind === "duplicates" ? [...leadsOf.keys()].filter(isSame) : named;
-  const isCut = / and [\d,]+ more/.test(message) && variables.length > 0;
+  const isCut = variables.some((name) => !message.includes(name));
   return [
     message,
     isCut && foldedList(`List ${counted(variables.length, "variable")}`, variables, nameLink),
