@@ -16,7 +16,7 @@ from benchmarks.causal_networks import KINDS
 from benchmarks.common import clocked, measured, print_table, problems, run_sections
 from edgewise.causal import engine
 from edgewise.causal.options import CausalOptions
-from edgewise.causal.thresholds import Thresholds
+from edgewise.causal.thresholds import CausalThresholds
 from edgewise.data.tables import read_table
 from edgewise.runtime.executor import Runtime
 from edgewise.simulate.networks import random_network
@@ -255,7 +255,7 @@ def with_thresholds(frame, arrows="all", **changes):
     with Runtime() as runtime:
         options = CausalOptions(arrows=arrows)
         return triples(
-            engine.learn(read_table(frame), options, runtime, Thresholds(**changes)).edges
+            engine.learn(read_table(frame), options, runtime, CausalThresholds(**changes)).edges
         )
 
 

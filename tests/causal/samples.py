@@ -9,7 +9,7 @@ from edgewise.causal.encoding import sample_of as sample_for
 from edgewise.causal.fitting import fit_dag
 from edgewise.causal.interventions import Interventions
 from edgewise.causal.options import CausalOptions
-from edgewise.causal.problem import Problem
+from edgewise.causal.problem import CausalProblem
 from edgewise.causal.statistics.sample import encode
 from edgewise.data.table import Column
 from edgewise.data.tables import read_table
@@ -53,4 +53,4 @@ def encoded(frame, runtime):
 
 def fitted(frame, runtime, **options):
     sample = encoded(frame, runtime)
-    return fit_dag(Problem(sample, constrain(len(sample)), CausalOptions(**options)), runtime)
+    return fit_dag(CausalProblem(sample, constrain(len(sample)), CausalOptions(**options)), runtime)

@@ -6,7 +6,7 @@ import edgewise as ew
 from edgewise.causal.constraints import constrain
 from edgewise.causal.neighbourhoods import find
 from edgewise.causal.options import CausalOptions
-from edgewise.causal.problem import Problem
+from edgewise.causal.problem import CausalProblem
 from edgewise.causal.targets import around_targets
 from edgewise.simulate.networks import lucas, random_network
 from tests.causal.members.samples import edge_set, sample_of
@@ -65,7 +65,9 @@ def test_the_region_holds_the_whole_runs_neighbours_and_little_else(kind, runtim
     whole = edge_set(ew.learn_causal(study.data).edges) & set(map(tuple, study.truth.to_numpy()))
     held = []
     for target in range(0, len(sample), 20):
-        problem = Problem(sample, constrain(len(sample)), CausalOptions(depth=1), targets=(target,))
+        problem = CausalProblem(
+            sample, constrain(len(sample)), CausalOptions(depth=1), targets=(target,)
+        )
         region = around_targets(problem, runtime).sample.names
         near = {end for arc in whole if sample.names[target] in arc for end in arc}
         held += [name in region for name in near - {sample.names[target]}]

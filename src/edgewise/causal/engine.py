@@ -12,10 +12,10 @@ from edgewise.causal.knowledge.rules import Rules
 from edgewise.causal.lags import given_beforehand, lagged_table, split_lag
 from edgewise.causal.memory import require_room
 from edgewise.causal.options import CausalOptions
-from edgewise.causal.problem import Problem
+from edgewise.causal.problem import CausalProblem
 from edgewise.causal.structure import learn_structure
 from edgewise.causal.targets import around_targets
-from edgewise.causal.thresholds import Thresholds
+from edgewise.causal.thresholds import CausalThresholds
 from edgewise.data.table import Table
 from edgewise.messages import InputError, resolve_name
 from edgewise.result import Result
@@ -23,7 +23,10 @@ from edgewise.runtime.executor import Runtime
 
 
 def learn(
-    table: Table, options: CausalOptions, runtime: Runtime, thresholds: Thresholds | None = None
+    table: Table,
+    options: CausalOptions,
+    runtime: Runtime,
+    thresholds: CausalThresholds | None = None,
 ) -> Result:
     if not table.columns:
         raise InputError("The table has no usable variable.")
@@ -46,7 +49,7 @@ def learn(
         for node, name in enumerate(sample.names)
         if (split_lag(name)[0] if options.lags else name) in options.targets
     )
-    problem = Problem(sample, constraints, options, thresholds or Thresholds(), targets)
+    problem = CausalProblem(sample, constraints, options, thresholds or CausalThresholds(), targets)
     if options.reconciles and targets:
         with runtime.stage("growing from the target"):
             problem = around_targets(problem, runtime)

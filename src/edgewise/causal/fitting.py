@@ -14,16 +14,16 @@ import numpy as np
 from edgewise.arrays import Ints
 from edgewise.causal.lists import lengths
 from edgewise.causal.prior import Prior, edge_prior
-from edgewise.causal.problem import Problem
+from edgewise.causal.problem import CausalProblem
 from edgewise.causal.scores.choice import is_mostly_discrete, needs_tables, with_orders_checked
 from edgewise.causal.scores.departures import departs
 from edgewise.causal.scores.dirichlet import Dirichlet
 from edgewise.causal.scores.gaussian import Gaussian
 from edgewise.causal.scores.model import ModelKind
-from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.scores.regression.model import RegressionModel
 from edgewise.causal.scores.score import Score
 from edgewise.causal.search.candidates import Candidates
-from edgewise.causal.search.search import Progress, Search, start
+from edgewise.causal.search.search import Search, SearchState, start
 from edgewise.causal.statistics.clustering import excess_dependence
 from edgewise.causal.statistics.sample import Sample
 from edgewise.graphs.pdag import Edge, Pdag
@@ -43,7 +43,7 @@ class FittedDag:
     """The best DAG found, with the objective that it was found under."""
 
     search: Search
-    progress: Progress
+    progress: SearchState
 
     @property
     def parents(self) -> Ints:
@@ -62,7 +62,7 @@ class FittedDag:
 
 
 def fit_dag(
-    problem: Problem,
+    problem: CausalProblem,
     runtime: Runtime,
     *,
     order: Ints | None = None,
@@ -93,7 +93,7 @@ def fit_dag(
     else:
         fit = _rounds(fit, effort * _FIRST_GUESS, 1)
     fit.score.model.sample.release()
-    fit = _under(fit, Regression, _pilot(sample, Regression), (Dirichlet,) * tables)
+    fit = _under(fit, RegressionModel, _pilot(sample, RegressionModel), (Dirichlet,) * tables)
     strict = replace(fit.search, prior=_prior(problem, 0))
     fit = _with_prior(problem, fit, lengths(strict.pruned(fit.progress)).sum())
     checked = with_orders_checked(fit.score, fit.parents)
@@ -109,7 +109,7 @@ def refitted(fit: FittedDag, rows: Ints, pool: Ints, rng: np.random.Generator) -
     return FittedDag(search, search.improve(fit.progress.afresh(), 0, pool))
 
 
-def _from_tables(problem: Problem, fit: FittedDag) -> FittedDag:
+def _from_tables(problem: CausalProblem, fit: FittedDag) -> FittedDag:
     """The best DAG of the variables with levels alone, and after them the few numbers."""
     has_levels, order = problem.sample.levels > 0, np.argsort(fit.progress.position, stable=True)
     nodes = np.flatnonzero(has_levels)
@@ -127,7 +127,7 @@ def _from_tables(problem: Problem, fit: FittedDag) -> FittedDag:
     return FittedDag(fit.search, start(fit.search.candidates, order, arcs))
 
 
-def _prior(problem: Problem, edges: float) -> Prior:
+def _prior(problem: CausalProblem, edges: float) -> Prior:
     """A region of a wider table has that table's odds, at its own number of edges per variable."""
     size = len(problem.sample)
     among = problem.among or size
@@ -136,7 +136,7 @@ def _prior(problem: Problem, edges: float) -> Prior:
     )
 
 
-def _with_prior(problem: Problem, fit: FittedDag, edges: int) -> FittedDag:
+def _with_prior(problem: CausalProblem, fit: FittedDag, edges: int) -> FittedDag:
     """The prior is fitted to the edges that held at an empty graph's cost, as noise does not."""
     return FittedDag(replace(fit.search, prior=_prior(problem, edges)), fit.progress)
 
@@ -193,7 +193,7 @@ def _rounds(fit: FittedDag, effort: float, most: int = _MOST_ROUNDS) -> FittedDa
         fit = _redrawn(fit) if number else fit
         outcome = runtime.remember("a round of the search", partial(_round, fit, effort))
         rng.bit_generator.state = np.random.PCG64(int(outcome["seed"])).state
-        fit = FittedDag(fit.search, Progress(*(outcome[field] for field in Progress._fields)))
+        fit = FittedDag(fit.search, SearchState(*(outcome[field] for field in SearchState._fields)))
         if fit.progress.exhausted.all():
             break
     return fit

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgewise.arrays import Floats, Ints
-from edgewise.causal.thresholds import Thresholds
+from edgewise.causal.thresholds import CausalThresholds
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Prior:
         return np.asarray(np.round(costs * 1024) / 1024)
 
 
-def edge_prior(edges: float, variables: int, excess: Floats, thresholds: Thresholds) -> Prior:
+def edge_prior(edges: float, variables: int, excess: Floats, thresholds: CausalThresholds) -> Prior:
     """From the odds against one more edge, under a beta-binomial prior, once `edges` are known.
 
     With none known, the odds are the number of pairs, so that noise gives an empty graph.

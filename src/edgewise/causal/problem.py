@@ -6,29 +6,29 @@ from dataclasses import dataclass, field, replace
 from edgewise.causal.constraints import Constraints
 from edgewise.causal.options import CausalOptions
 from edgewise.causal.statistics.sample import Sample
-from edgewise.causal.thresholds import Thresholds
+from edgewise.causal.thresholds import CausalThresholds
 from edgewise.graphs.pdag import Edge
 
 
 @dataclass(frozen=True)
-class Problem:
+class CausalProblem:
     """Around a target, the sample may be a region of a wider table."""
 
     sample: Sample
     constraints: Constraints
     options: CausalOptions = field(default_factory=CausalOptions)
-    thresholds: Thresholds = field(default_factory=Thresholds)
+    thresholds: CausalThresholds = field(default_factory=CausalThresholds)
     targets: tuple[int, ...] = ()  # with their lagged copies
     among: int | None = None  # the wider table's number of variables
     # For a resample: the arrows whose shape passed its test of fit on all rows.
     shaped: frozenset[Edge] = frozenset()
 
-    def within(self, region: Sequence[int]) -> "Problem":
+    def within(self, region: Sequence[int]) -> "CausalProblem":
         """The problem of these variables alone, which include the targets."""
         sample = self.sample.subset(region)
         inside = set(sample.names)
         priors = {pair: p for pair, p in self.options.priors.items() if inside.issuperset(pair)}
-        return Problem(
+        return CausalProblem(
             sample,
             self.constraints.subset(region),
             replace(self.options, priors=priors),

@@ -12,8 +12,8 @@ from edgewise.causal.directing.orientation import agreeing, orient
 from edgewise.causal.fitting import FittedDag, fit_dag
 from edgewise.causal.links import Link
 from edgewise.causal.neighbourhoods.find import find_neighbourhoods
-from edgewise.causal.problem import Problem
-from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.problem import CausalProblem
+from edgewise.causal.scores.regression.model import RegressionModel
 from edgewise.causal.statistics.independence import DataTest, IndependenceTest
 from edgewise.graphs.pdag import Edge
 from edgewise.messages import Note
@@ -37,7 +37,7 @@ class Structure:
     dropped: dict[Edge, float] = field(default_factory=dict)
 
 
-def learn_structure(problem: Problem, runtime: Runtime) -> Structure:
+def learn_structure(problem: CausalProblem, runtime: Runtime) -> Structure:
     """Neighbourhoods, the committee's votes, and the search that starts from them."""
     sample, constraints, options = problem.sample, problem.constraints, problem.options
     if not options.reconciles:
@@ -54,19 +54,19 @@ def learn_structure(problem: Problem, runtime: Runtime) -> Structure:
     return Structure(links, votes, fit if options.hidden else agreeing(fit, links))
 
 
-def links_of(fit: FittedDag, problem: Problem) -> list[Link]:
+def links_of(fit: FittedDag, problem: CausalProblem) -> list[Link]:
     """The DAG's edges, directed as far as anything settles them."""
     sample, options, model = problem.sample, problem.options, fit.score.model
     if not options.hidden:
         return orient(fit, problem.shaped)
     test: IndependenceTest = DataTest(sample, model.runtime, options.alpha, tries=_TRIES)
-    if isinstance(model, Regression):
+    if isinstance(model, RegressionModel):
         test = RegressionTest(test, fit.score, options.alpha)
     scarce = np.flatnonzero((sample.codes >= 0).mean(axis=1) < _SCARCE).tolist()
     return allow_for_hidden(fit.graph, test, problem.constraints, unusable=scarce)
 
 
-def _from_votes(problem: Problem, runtime: Runtime) -> Structure:
+def _from_votes(problem: CausalProblem, runtime: Runtime) -> Structure:
     """The committee's or one member's graph as it stands."""
     from edgewise.causal.paper import without_reconciliation
 

@@ -10,7 +10,7 @@ from edgewise.causal.neighbourhoods.curved import curved_neighbours
 from edgewise.causal.neighbourhoods.find import Neighbourhoods
 from edgewise.causal.neighbourhoods.knowledge import allowed_pairs
 from edgewise.causal.neighbourhoods.plan import thorough_plan
-from edgewise.causal.problem import Problem
+from edgewise.causal.problem import CausalProblem
 from edgewise.runtime.executor import Runtime
 
 # The neighbourhoods of so few variables reach most of them, so the search takes them all.
@@ -26,7 +26,7 @@ _GIVEN = (1, 2, 4, 6)  # how many of the strongest neighbours a test is given
 _MOST_FAINT = 24
 
 
-def around_targets(problem: Problem, runtime: Runtime) -> Problem:
+def around_targets(problem: CausalProblem, runtime: Runtime) -> CausalProblem:
     """The problem cut to the variables that the graph around the targets needs."""
     sample, constraints, options = problem.sample, problem.constraints, problem.options
     if np.count_nonzero(~constraints.exogenous) <= _SMALL_TABLE:

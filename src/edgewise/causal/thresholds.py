@@ -6,7 +6,7 @@
 from typing import NamedTuple
 
 
-class Thresholds(NamedTuple):
+class CausalThresholds(NamedTuple):
     # An edge costs this multiple of its log prior odds, plus this much. The multiple keeps wide
     # tables of noise empty, and the addition narrow ones.
     odds_multiplier: float = 1.25

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from edgewise.arrays import Array, Floats, Ints
-from edgewise.causal.thresholds import Thresholds
+from edgewise.causal.thresholds import CausalThresholds
 from edgewise.result import Result
 
-_THRESHOLDS = Thresholds()
+_THRESHOLDS = CausalThresholds()
 
 
 @dataclass(frozen=True)

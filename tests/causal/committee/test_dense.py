@@ -14,7 +14,7 @@ from edgewise.causal.committee.groups import grouped
 from edgewise.causal.constraints import constrain
 from edgewise.causal.members.panel import new_panel
 from edgewise.causal.members.pc import pc
-from edgewise.causal.neighbourhoods.plan import Plan
+from edgewise.causal.neighbourhoods.plan import NeighbourhoodPlan
 from edgewise.causal.neighbourhoods.rationing import Rationed
 from edgewise.causal.options import CausalOptions
 from edgewise.causal.paper import without_reconciliation
@@ -44,7 +44,7 @@ def verdict_on(frame, constraints=None, threads=1, **settings):
 def test_pc_on_a_complete_graph_asks_few_of_its_exponentially_many_tests():
     oracle = Oracle(Pdag(21, [(20, item) for item in range(20)]))
     panel = new_panel(np.arange(20)[None], constrain(20))
-    assert pc(Rationed(oracle, Plan.budget), panel, most_given=18).sum() == 20 * 19
+    assert pc(Rationed(oracle, NeighbourhoodPlan.budget), panel, most_given=18).sum() == 20 * 19
     assert oracle.asked < 100_000  # of 100 million
 
 
@@ -55,7 +55,7 @@ def test_a_rationed_search_finds_the_mediators_at_the_far_end_of_a_crowded_pool(
     values[:, 1] += values[:, 42] + values[:, 43]
     frame = pd.DataFrame(values, columns=[f"x{number:02}" for number in range(44)])
     with Runtime(threads=1) as runtime:
-        test = Rationed(DataTest(sample_of(frame), runtime, 0.01), Plan.budget)
+        test = Rationed(DataTest(sample_of(frame), runtime, 0.01), NeighbourhoodPlan.budget)
     found = test.separate(np.array([0]), np.array([1]), np.arange(44)[None], range(4))
     assert found.separated[0]
     assert set(found.given[0].tolist()) == {42, 43, -1}

@@ -8,7 +8,7 @@ from edgewise.causal.fitting import FittedDag, fit_dag
 from edgewise.causal.interventions import Interventions
 from edgewise.causal.links import as_pdag
 from edgewise.causal.lists import padded
-from edgewise.causal.problem import Problem
+from edgewise.causal.problem import CausalProblem
 from edgewise.causal.statistics.sample import encode
 from edgewise.data.table import Column
 from edgewise.graphs.pdag import Pdag
@@ -24,7 +24,7 @@ def skeleton_after(dag, fixed):
 
 
 def fitted_as(dag, sample, runtime):
-    fit = fit_dag(Problem(sample, constrain(len(dag))), runtime)
+    fit = fit_dag(CausalProblem(sample, constrain(len(dag))), runtime)
     parents = padded([sorted(own) for own in dag.parents])
     return FittedDag(fit.search, fit.progress._replace(parents=parents))
 

@@ -6,13 +6,13 @@ from scipy.special import gammaln, logsumexp
 from edgewise.causal.scores.conjunctions import best_conjunctions
 from edgewise.causal.scores.dirichlet import Dirichlet
 from edgewise.causal.scores.model import IMPOSSIBLE
-from edgewise.causal.thresholds import Thresholds
+from edgewise.causal.thresholds import CausalThresholds
 from tests.causal.oracle import score
 from tests.causal.samples import FAMILIES, chain, labels, sample_of
 
 
 def tables(frame, runtime, design=None):
-    return Dirichlet(sample_of(frame, runtime, design), Thresholds(), runtime)
+    return Dirichlet(sample_of(frame, runtime, design), CausalThresholds(), runtime)
 
 
 def evidence(table, prior):

@@ -4,7 +4,7 @@ import pytest
 
 from edgewise.causal.scores.departures import departs
 from edgewise.causal.scores.gaussian import Gaussian
-from edgewise.causal.thresholds import Thresholds
+from edgewise.causal.thresholds import CausalThresholds
 from tests.causal.oracle import score
 from tests.causal.samples import FAMILIES, chain, sample_of
 
@@ -13,7 +13,7 @@ from tests.causal.samples import FAMILIES, chain, sample_of
 def test_mixed_scores_are_the_bic_of_least_squares(runtime, set_some):
     frame, design = chain(1500, 0, numbers=(1, 2, 3))
     design = design if set_some else None
-    model = Gaussian(sample_of(frame, runtime, design), Thresholds(), runtime)
+    model = Gaussian(sample_of(frame, runtime, design), CausalThresholds(), runtime)
     for child, parents in FAMILIES:
         data = frame[~design.rows_set(child)] if design else frame
         x, y = (
@@ -43,5 +43,5 @@ def test_only_linear_gaussian_data_show_no_departure(runtime, departure):
         values[2] = DEPARTURES[departure](values)
         parents = np.full((20, 2), -1)
         parents[2] = 0, 1
-        model = Gaussian(sample_of(pd.DataFrame(values.T), runtime), Thresholds(), runtime)
+        model = Gaussian(sample_of(pd.DataFrame(values.T), runtime), CausalThresholds(), runtime)
         assert departs(model, parents) == (departure != "none")

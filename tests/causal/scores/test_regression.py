@@ -9,10 +9,10 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from edgewise.causal.interventions import Interventions
 from edgewise.causal.scores.regression import basis
-from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.scores.regression.model import RegressionModel
 from edgewise.causal.scores.regression.noise import marginal_non_normality
 from edgewise.causal.scores.regression.terms import line_cost
-from edgewise.causal.thresholds import Thresholds
+from edgewise.causal.thresholds import CausalThresholds
 from tests.causal.oracle import score
 from tests.causal.samples import encoded, sample_of
 
@@ -26,7 +26,7 @@ def draws():
 
 def model_of(runtime, a, b, y):
     frame = pd.DataFrame({"a": a, "b": b, "y": y})
-    return Regression(encoded(frame, runtime), Thresholds(), runtime)
+    return RegressionModel(encoded(frame, runtime), CausalThresholds(), runtime)
 
 
 def test_a_line_with_normal_noise_scores_its_bic(runtime, draws):
@@ -42,8 +42,8 @@ def test_rows_in_which_the_child_was_set_do_not_count(runtime, draws):
     was_set = np.arange(ROWS) % 3 == 0
     y = np.where(was_set, 1.5 * other, a - 0.5 * b + noise)
     design = Interventions(was_set * 1, (frozenset(), frozenset({2})))
-    model = Regression(
-        sample_of(pd.DataFrame(np.c_[a, b, y]), runtime, design), Thresholds(), runtime
+    model = RegressionModel(
+        sample_of(pd.DataFrame(np.c_[a, b, y]), runtime, design), CausalThresholds(), runtime
     )
     fit = sm.OLS(y[~was_set], sm.add_constant(np.c_[a, b][~was_set])).fit()
     expected = -fit.nobs / 2 * np.log(1 - fit.rsquared) - np.log(fit.nobs)
@@ -119,7 +119,7 @@ def test_missing_cells_are_drawn_along_a_bend(runtime, draws):
     y, lost = a**2 + 0.3 * noise, other > 1
     rng = np.random.default_rng(0)
     sample = encoded(pd.DataFrame({"a": np.where(lost, np.nan, a), "b": b, "y": y}), runtime)
-    model = Regression(sample.hot_deck(rng), Thresholds(), runtime)
+    model = RegressionModel(sample.hot_deck(rng), CausalThresholds(), runtime)
     for _ in range(5):
         model = model.redrawn(np.array([[-1], [-1], [0]]), rng)
     rows = model.sample.drawn(0)

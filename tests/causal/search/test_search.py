@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from edgewise.causal.constraints import constrain
 from edgewise.causal.fitting import fit_dag
 from edgewise.causal.options import CausalOptions
-from edgewise.causal.problem import Problem
+from edgewise.causal.problem import CausalProblem
 from edgewise.causal.scores.model import FamilyModel
 from edgewise.graphs.equivalence import cpdag
 from edgewise.graphs.order import find_cycle
@@ -65,7 +65,7 @@ def test_a_new_score_needs_no_change_to_the_search(threads):
     a, b, e = rng.poisson(8, (3, 400))
     frame = pd.DataFrame({"a": a, "b": b, "c": rng.poisson((1 + a) * (1 + b) / 10), "e": e})
     with Runtime(threads=threads) as runtime:
-        fit = fit_dag(Problem(encoded(frame, runtime), constrain(4)), runtime, model=Poisson)
+        fit = fit_dag(CausalProblem(encoded(frame, runtime), constrain(4)), runtime, model=Poisson)
     assert fit.score.owner(2, np.array([0, 1])).name == "Poisson"
     assert set(cpdag(fit.graph).directed()) == {(0, 2), (1, 2)}
 
@@ -77,7 +77,7 @@ def test_a_fault_in_a_new_score_is_raised(runtime):
 
     sample = encoded(random_network("gaussian", 4, 50, seed=0).data, runtime)
     with pytest.raises(ZeroDivisionError):
-        fit_dag(Problem(sample, constrain(4)), runtime, model=Faulty)
+        fit_dag(CausalProblem(sample, constrain(4)), runtime, model=Faulty)
 
 
 @settings(max_examples=15)
@@ -96,7 +96,7 @@ def test_constraints_hold_from_any_start(kind, seed):
     )
     backwards = [(b, a) for a, b in pairs]
     dag = fit_dag(
-        Problem(sample, constraints, CausalOptions()),
+        CausalProblem(sample, constraints, CausalOptions()),
         runtime,
         order=np.array(order[::-1]),
         arcs=backwards,

@@ -17,11 +17,11 @@ from edgewise.causal.members.ges import ges
 from edgewise.causal.members.k2 import k2
 from edgewise.causal.members.lingam import lingam
 from edgewise.causal.members.mwst import mwst
-from edgewise.causal.members.panel import Panel, new_panel
+from edgewise.causal.members.panel import MemberPanel, new_panel
 from edgewise.causal.members.pc import pc
 from edgewise.causal.neighbourhoods.find import Neighbourhoods, batched
 from edgewise.causal.neighbourhoods.hiton import packed
-from edgewise.causal.neighbourhoods.plan import Plan, thinned
+from edgewise.causal.neighbourhoods.plan import NeighbourhoodPlan, thinned
 from edgewise.causal.neighbourhoods.rationing import Rationed
 from edgewise.causal.options import MEMBER_NAMES, CausalOptions
 from edgewise.causal.statistics.counts import NOBODY
@@ -38,7 +38,7 @@ class _Chamber:
     """All that the members see. It goes to each worker once."""
 
     members: Sequence[str | Member]
-    plan: Plan
+    plan: NeighbourhoodPlan
     sample: Sample
     short_sample: Sample
     constraints: Constraints
@@ -155,7 +155,7 @@ def _poll(chamber: _Chamber, nodes: Ints) -> tuple[Ints, Floats]:
     return np.array(calls, np.int8), probabilities
 
 
-def _epc_probabilities(chamber: _Chamber, panel: Panel) -> Floats:
+def _epc_probabilities(chamber: _Chamber, panel: MemberPanel) -> Floats:
     nodes = panel.nodes
     if chamber.ratios is None:
         return np.full(nodes[:, 1:].shape, np.nan)
@@ -176,7 +176,7 @@ def _calls(arcs: Bools) -> Ints:
     return FORWARD * arcs[:, 0, 1:] + BACKWARD * arcs[:, 1:, 0]
 
 
-def _obeying(calls: Ints, panel: Panel) -> Ints:
+def _obeying(calls: Ints, panel: MemberPanel) -> Ints:
     """A call for an edge takes the one direction that is allowed; a required arrow is called."""
     allowed, required = _calls(panel.allowed), _calls(panel.required)
     bound = (allowed != UNDECIDED) & (calls != NONE) & (calls != ABSTAIN)

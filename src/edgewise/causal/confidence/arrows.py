@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 from edgewise.causal.confidence.frequencies import Frequencies
 from edgewise.causal.links import Link
-from edgewise.causal.problem import Problem
+from edgewise.causal.problem import CausalProblem
 
 
-def arrows_that_hold(links: Iterable[Link], seen: Frequencies, problem: Problem) -> list[Link]:
+def arrows_that_hold(
+    links: Iterable[Link], seen: Frequencies, problem: CausalProblem
+) -> list[Link]:
     """The links, with each mark that does not hold left open, and the likelier source first."""
     least, constraints = problem.thresholds.arrow_confidence, problem.constraints
 

@@ -10,7 +10,7 @@ from edgewise.causal.confidence.frequencies import Frequencies, tally
 from edgewise.causal.fitting import refitted
 from edgewise.causal.links import KINDS, Link
 from edgewise.causal.memory import room_for_runs
-from edgewise.causal.problem import Problem
+from edgewise.causal.problem import CausalProblem
 from edgewise.causal.statistics.sample import Sample
 from edgewise.causal.structure import Structure, learn_structure, links_of
 from edgewise.runtime.executor import Arrays, Runtime
@@ -21,7 +21,7 @@ _COSTLY, _WIDE = 2_000_000, 100
 _BATCH = 10  # resamples between checkpoints
 
 
-def resampled(problem: Problem, found: Structure, runtime: Runtime) -> Frequencies:
+def resampled(problem: CausalProblem, found: Structure, runtime: Runtime) -> Frequencies:
     """Under regressions, or with `bootstrap`, each resample is learned just as the table was.
 
     Under tables or linear models, a descent from the best graph tells as much, far sooner.
@@ -41,14 +41,16 @@ def resampled(problem: Problem, found: Structure, runtime: Runtime) -> Frequenci
     return _tallied(_descended(problem, found, count, runtime))
 
 
-def _relearned(problem: Problem, count: int, runtime: Runtime) -> list[Arrays]:
+def _relearned(problem: CausalProblem, count: int, runtime: Runtime) -> list[Arrays]:
     name = "bootstrap"
     if runtime.processes > 1 or room_for_runs(problem.sample, runtime):
         return runtime.spread(_learned, problem, range(count), label="resampling", checkpoint=name)
     return [runtime.remember(name, partial(_learned, problem, n, runtime)) for n in range(count)]
 
 
-def _descended(problem: Problem, found: Structure, count: int, runtime: Runtime) -> list[Arrays]:
+def _descended(
+    problem: CausalProblem, found: Structure, count: int, runtime: Runtime
+) -> list[Arrays]:
     fit = found.fit
     assert fit
     pool = fit.search.candidates.choose(fit.score.model, fit.parents)
@@ -80,7 +82,7 @@ def resampled_rows(sample: Sample, rng: np.random.Generator) -> Ints:
     return np.flatnonzero(np.bincount(rng.integers(count, size=count), minlength=count)[units])
 
 
-def _learned(problem: Problem, number: int, runtime: Runtime | None = None) -> Arrays:
+def _learned(problem: CausalProblem, number: int, runtime: Runtime | None = None) -> Arrays:
     rng = np.random.default_rng([problem.options.seed, number])
     sample = problem.sample.resample(resampled_rows(problem.sample, rng))
     options = replace(problem.options, seed=int(rng.integers(2**31)))

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from edgewise.causal.fitting import FittedDag
 from edgewise.causal.links import Link
-from edgewise.causal.problem import Problem
+from edgewise.causal.problem import CausalProblem
 
 
-def assumptions(problem: Problem, links: Sequence[Link], fit: FittedDag | None) -> list[str]:
+def assumptions(problem: CausalProblem, links: Sequence[Link], fit: FittedDag | None) -> list[str]:
     options, sample = problem.options, problem.sample
     said = [
         (

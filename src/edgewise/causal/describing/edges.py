@@ -12,7 +12,7 @@ from edgewise.causal.describing.strengths import measure_edges
 from edgewise.causal.fitting import FittedDag
 from edgewise.causal.links import Link
 from edgewise.causal.scores.regression.basis import CONTINUOUS, SCALES
-from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.scores.regression.model import RegressionModel
 from edgewise.causal.statistics.sample import Sample
 from edgewise.graphs.pdag import Edge, Pdag
 from edgewise.runtime.executor import Runtime
@@ -55,7 +55,7 @@ def family_model(fit: FittedDag, node: int) -> tuple[str | None, str | None]:
     if not len(parents):
         return None, None
     model = fit.score.owner(node, parents)
-    if not isinstance(model, Regression):
+    if not isinstance(model, RegressionModel):
         return model.name, None if model.sample.levels[node] else SCALES[0]
     family = model.family(node, parents)
     if family is None or family.kind != CONTINUOUS:
@@ -67,7 +67,7 @@ def _regressions(
     fit: FittedDag, links: Sequence[Link], runtime: Runtime
 ) -> dict[Edge, Description]:
     model, dag = fit.score.model, fit.graph
-    if not isinstance(model, Regression):
+    if not isinstance(model, RegressionModel):
         return {}
     wanted = {(a, b) if a in dag.parents[b] else (b, a) for a, b, *_ in links}
     # Levels without an order show no shape as an effect, but may show one as a cause.

@@ -20,8 +20,8 @@ from edgewise.causal.describing.roles import roles_of
 from edgewise.causal.knowledge.rules import Rules
 from edgewise.causal.lags import split_lag
 from edgewise.causal.links import Link, as_pdag
-from edgewise.causal.problem import Problem
-from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.problem import CausalProblem
+from edgewise.causal.scores.regression.model import RegressionModel
 from edgewise.causal.signs import direction, ranked_levels
 from edgewise.causal.structure import Structure
 from edgewise.data.table import Column, Table, Twin
@@ -34,7 +34,7 @@ from edgewise.runtime.executor import Runtime
 @dataclass(frozen=True)
 class Findings:
     table: Table
-    problem: Problem
+    problem: CausalProblem
     rules: Rules
     best: Structure
     links: list[Link]  # as they are drawn
@@ -96,7 +96,7 @@ class Findings:
         sample, fit = self.problem.sample, self.best.fit
         as_read = {column.name: column for column in self.table.columns}
         model = fit.score.model if fit else None
-        unordered = set(model.unordered.tolist()) if isinstance(model, Regression) else ()
+        unordered = set(model.unordered.tolist()) if isinstance(model, RegressionModel) else ()
         records: list[tuple[Any, ...]] = []
         for node, column in enumerate(sample.columns):
             if column.name in listed:

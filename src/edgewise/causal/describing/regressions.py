@@ -17,8 +17,8 @@ from edgewise.causal.scores.regression.basis import (
     RESCALING,
     SPREAD,
 )
-from edgewise.causal.scores.regression.family import Family
-from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.scores.regression.family import FittedFamily
+from edgewise.causal.scores.regression.model import RegressionModel
 from edgewise.causal.signs import direction
 
 _POINTS = 25
@@ -37,7 +37,7 @@ class Description(NamedTuple):
     curve: tuple[Floats, Floats] | None = None
 
 
-def describe_family(model: Regression, family: Family) -> dict[int, Description]:
+def describe_family(model: RegressionModel, family: FittedFamily) -> dict[int, Description]:
     """By parent. A weight is a partial correlation on the scale on which the family was fitted."""
     basis, child = family.basis, family.child
     means = [term for term in family.terms if term.kind != SPREAD]
@@ -75,7 +75,12 @@ def _explained(precision: Floats, causes: list[int], effects: list[int]) -> floa
 
 
 def _describe(
-    model: Regression, family: Family, parent: int, explained: float, slope: float, rows: Ints
+    model: RegressionModel,
+    family: FittedFamily,
+    parent: int,
+    explained: float,
+    slope: float,
+    rows: Ints,
 ) -> Description:
     basis, child = family.basis, family.child
     terms = [term for term in family.terms if parent in term.variables]
@@ -120,7 +125,7 @@ def _is_straight(values: Floats, effects: Floats) -> bool:
     return bool(effects.std() and np.corrcoef(values, effects)[0, 1] ** 2 > _STRAIGHT)
 
 
-def _up(model: Regression, variable: int) -> float:
+def _up(model: RegressionModel, variable: int) -> float:
     """Whether a variable's line rises with it (1), falls (−1), or it has no order (NaN)."""
     if model.basis.kinds[variable] != NOMINAL:
         return 1.0
@@ -131,7 +136,7 @@ def _up(model: Regression, variable: int) -> float:
     return float(rising * direction(model.sample.columns[variable])) or math.nan
 
 
-def _grid(model: Regression, variable: int) -> tuple[Floats, Ints, Floats]:
+def _grid(model: RegressionModel, variable: int) -> tuple[Floats, Ints, Floats]:
     """Values across a variable's range, a row that has about each, and the share of rows up to it.
 
     A measurement's values are rounded and evenly spaced, so that none is one sample's own.
@@ -151,7 +156,7 @@ def _grid(model: Regression, variable: int) -> tuple[Floats, Ints, Floats]:
     return grid, rows[order[places]], shares
 
 
-def _typical(model: Regression, family: Family, linear: Floats) -> Floats:
+def _typical(model: RegressionModel, family: FittedFamily, linear: Floats) -> Floats:
     """For each column of predictors: the mean over rows of the child's median, or of its risk."""
     from scipy.special import expit
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from edgewise.causal.confidence.frequencies import Frequencies
 from edgewise.causal.lags import split_lag
 from edgewise.causal.links import Link, as_pag, as_pdag
-from edgewise.causal.problem import Problem
+from edgewise.causal.problem import CausalProblem
 from edgewise.graphs.equivalence import markov_blanket
 
 
 def roles_of(
-    problem: Problem, drawn: Sequence[Link], best: Sequence[Link], seen: Frequencies | None
+    problem: CausalProblem, drawn: Sequence[Link], best: Sequence[Link], seen: Frequencies | None
 ) -> dict[str, dict[str, list[str]]]:
     """A neighbour is `undecided` if its direction is, or if its edge is seldom found.
 

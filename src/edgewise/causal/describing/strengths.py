@@ -11,7 +11,7 @@ from edgewise.causal.signs import direction
 from edgewise.causal.statistics.counts import MOST_VARIABLES, Counts, Tally, new_tally, tabulate
 from edgewise.causal.statistics.moments import (
     EXPLAINED,
-    Block,
+    CovarianceRoom,
     Moments,
     covariance,
     eliminate,
@@ -164,7 +164,9 @@ def _describe_strata(
 
 
 @kernel(allocates=False)
-def _by_moments(all_moments: Moments, room: Block, families: Ints, measures: Floats) -> None:
+def _by_moments(
+    all_moments: Moments, room: CovarianceRoom, families: Ints, measures: Floats
+) -> None:
     moments, block = by_reference(all_moments), by_reference(room)
     matrix, spare, first = block.matrix, block.spare, moments.first
     for edge in range(len(families)):

@@ -7,7 +7,7 @@ import numpy as np
 from edgewise.arrays import Ints
 from edgewise.causal.scores.model import IMPOSSIBLE
 from edgewise.causal.scores.regression.basis import LINE
-from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.scores.regression.model import RegressionModel
 from edgewise.causal.scores.regression.terms import line_cost
 from edgewise.causal.scores.score import Score
 from edgewise.causal.statistics.independence import IndependenceTest, Separation
@@ -33,7 +33,7 @@ class RegressionTest:
         if not len(rows):
             return found
         model = self._score.model
-        assert isinstance(model, Regression)
+        assert isinstance(model, RegressionModel)
         children, others = np.r_[a[rows], b[rows]], np.r_[b[rows], a[rows]]
         given = np.tile(found.given[rows], (2, 1))
         with_other = self._score.of(children, np.column_stack([others, given]))

@@ -13,8 +13,8 @@ from edgewise.arrays import Floats, Ints
 from edgewise.causal.fitting import FittedDag
 from edgewise.causal.lists import padded
 from edgewise.causal.scores.regression.basis import BEND, CONTINUOUS, LINE, NOMINAL
-from edgewise.causal.scores.regression.family import Family
-from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.scores.regression.family import FittedFamily
+from edgewise.causal.scores.regression.model import RegressionModel
 from edgewise.graphs.equivalence import apply_meek
 from edgewise.graphs.pdag import Edge, Pdag
 
@@ -61,14 +61,14 @@ def _gains(fit: FittedDag, cases: list[tuple[int, ...]]) -> Floats:
     return np.asarray(fit.score.of(table[:, 0], table[:, 1:]).reshape(-1, 4) @ [1, 1, -1, -1])
 
 
-def _shaped(fit: FittedDag, cause: int, effect: int) -> Family | None:
+def _shaped(fit: FittedDag, cause: int, effect: int) -> FittedFamily | None:
     """The effect's regression, if it could tell the arrow from its reverse.
 
     A logit fits any category. A line between ordered variables, on whatever scales, is a Gaussian
     copula, which has no direction.
     """
     model, parents = fit.score.model, fit.parents[effect][fit.parents[effect] >= 0]
-    if not isinstance(model, Regression) or fit.score.owner(effect, parents) is not model:
+    if not isinstance(model, RegressionModel) or fit.score.owner(effect, parents) is not model:
         return None
     family = model.family(effect, parents)
     if family is None or family.kind == NOMINAL:
@@ -80,14 +80,14 @@ def _shaped(fit: FittedDag, cause: int, effect: int) -> Family | None:
 
 def _fits(fit: FittedDag, cause: int, effect: int) -> bool:
     model, family = fit.score.model, _shaped(fit, cause, effect)
-    assert family and isinstance(model, Regression)
+    assert family and isinstance(model, RegressionModel)
     rows = model.measured_rows(effect, cause)
     return (
         len(rows) >= _FEWEST_ROWS and _p_of_fit(family, cause, rows) >= model.thresholds.fit_level
     )
 
 
-def _p_of_fit(family: Family, cause: int, rows: Ints) -> float:
+def _p_of_fit(family: FittedFamily, cause: int, rows: Ints) -> float:
     """By χ²: whether the noise is alike in each fifth of the cause."""
     from scipy.special import chdtrc, ndtr
 

@@ -9,8 +9,8 @@ from edgewise.causal.columns import canonical_order, present, take_rows
 from edgewise.causal.effects.functions import other_forms
 from edgewise.causal.effects.order import known_order
 from edgewise.causal.effects.question import Question
-from edgewise.causal.effects.roles import Graph, Roles
-from edgewise.causal.effects.screening import Screen
+from edgewise.causal.effects.roles import Roles, StatedGraph
+from edgewise.causal.effects.screening import ConfounderScreen
 from edgewise.causal.effects.study import Study
 from edgewise.causal.effects.variables import Variables
 from edgewise.causal.interventions import read_interventions
@@ -43,7 +43,7 @@ class Adjuster:
     def __init__(self, result: Result, variables: Variables, question: Question) -> None:
         self._variables, self._question = variables, question
         self._order = known_order(variables, question.cause, question.outcome)
-        self._graph = Graph(
+        self._graph = StatedGraph(
             result.edges, variables.table.names, variables.lags, variables.design.survival
         )
         table = variables.table
@@ -81,7 +81,7 @@ class Adjuster:
     def adjustments(self, study: Study) -> Adjustments:
         if self._question.adjust is not None:
             return self._users(study, self._question.adjust)
-        screen = Screen(study, self._variables.columns)
+        screen = ConfounderScreen(study, self._variables.columns)
         roles = self._graph.roles(self._cause, self._outcome, self._order, screen.follows_outcome)
         roles, confounded = self._allowing_for_hidden(roles)
         candidates, notes = self._candidates(study, roles)
@@ -103,7 +103,7 @@ class Adjuster:
         return Adjustments(list(dict.fromkeys(sets)), notes, tuple(shifts), confounded, excluded)
 
     def _telling_effects(
-        self, study: Study, screen: Screen, roles: Roles, kept: list[str]
+        self, study: Study, screen: ConfounderScreen, roles: Roles, kept: list[str]
     ) -> tuple[str, ...]:
         names, _ = self._candidates(study, Roles(roles.effects, set(), set()))
         names = screen.affordable(names, ())

@@ -15,8 +15,8 @@ from edgewise.causal.effects.imputation import imputations
 from edgewise.causal.effects.measures import Measures, of_groups, of_slope
 from edgewise.causal.effects.outcome import Covariates, OutcomeModel
 from edgewise.causal.effects.overlap import Propensities
-from edgewise.causal.effects.regression import Regression, regress, with_constant
-from edgewise.causal.effects.sampling import Estimate, pooled
+from edgewise.causal.effects.regression import WorkingModel, regress, with_constant
+from edgewise.causal.effects.sampling import LinearEstimate, pooled
 from edgewise.causal.effects.study import Doses, Groups, Study
 from edgewise.causal.effects.thresholds import THRESHOLDS
 from edgewise.causal.terms import bend_terms, main_terms, natural_spline, stacked, standardised
@@ -80,7 +80,7 @@ def analyse(study: Study, columns: list[Column], seed: int, *, with_curve: bool)
 def _further_terms(
     study: Study, columns: list[Column], mains: list[Floats], completed: Floats
 ) -> list[Floats]:
-    def models(further: Floats) -> list[Regression]:
+    def models(further: Floats) -> list[WorkingModel]:
         covariates = _covariates(study, np.vstack([completed, further]))
         plain = replace(covariates, modifiers=covariates.modifiers[:0])
         return [*_cause_models(study, plain), *(m.fit for m in _outcome_models(study, plain))]
@@ -142,7 +142,7 @@ def _covariates(study: Study, terms: Floats) -> Covariates:
     return Covariates(np.vstack([terms, block]), modifiers, within=True)
 
 
-def _cause_models(study: Study, covariates: Covariates) -> list[Regression]:
+def _cause_models(study: Study, covariates: Covariates) -> list[WorkingModel]:
     weights = study.sampling.weights
     if isinstance(study.cause, Groups):
         return Propensities.fit(study.cause.codes, covariates, study.sampling).fits
@@ -256,7 +256,7 @@ def _balance(terms: Floats, before: Floats, after: Floats) -> Floats:
 
 def _pooled(analyses: list[Analysis], main_count: int) -> Analysis:
     first = analyses[0]
-    drawn: dict[Key, dict[str, list[Estimate]]] = defaultdict(lambda: defaultdict(list))
+    drawn: dict[Key, dict[str, list[LinearEstimate]]] = defaultdict(lambda: defaultdict(list))
     for analysis in analyses:
         for key, measures in analysis.measures.items():
             for name, estimate in measures.items():

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from edgewise.arrays import Bools, Floats
-from edgewise.causal.effects.regression import Regression
+from edgewise.causal.effects.regression import WorkingModel
 from edgewise.causal.effects.sampling import Sampling
 from edgewise.causal.effects.thresholds import THRESHOLDS
 from edgewise.causal.terms import at_means, stacked
@@ -22,7 +22,7 @@ _ROUNDS = 3
 def further_terms(
     mains: Sequence[Floats],
     bends: Sequence[Iterator[Floats]],
-    models: Callable[[Floats], list[Regression]],
+    models: Callable[[Floats], list[WorkingModel]],
     sampling: Sampling,
     budget: int,
 ) -> list[Floats]:
@@ -59,7 +59,7 @@ def further_terms(
 
 
 def _products(
-    factors: Floats, open_pairs: Bools, fits: list[Regression], sampling: Sampling
+    factors: Floats, open_pairs: Bools, fits: list[WorkingModel], sampling: Sampling
 ) -> list[tuple[int, int]]:
     """The pairs whose product some model lacks, the clearest first."""
     level = THRESHOLDS.product_level / max(int(open_pairs.sum()), 1)

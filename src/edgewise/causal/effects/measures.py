@@ -4,10 +4,10 @@ import math
 from dataclasses import replace
 
 from edgewise.arrays import Floats
-from edgewise.causal.effects.sampling import UNDEFINED, Estimate, Sampling
+from edgewise.causal.effects.sampling import UNDEFINED, LinearEstimate, Sampling
 
 # Under "difference", "mean", "reference_mean", and as logarithms "risk_ratio" and "odds_ratio".
-Measures = dict[str, Estimate]
+Measures = dict[str, LinearEstimate]
 # A risk that is nearer to 0 or 1 than this many rows' worth comes from a group without events.
 _NO_EVENT = 0.05
 

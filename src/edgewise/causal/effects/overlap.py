@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.effects.outcome import Covariates
-from edgewise.causal.effects.regression import Regression, regress, with_constant
+from edgewise.causal.effects.regression import WorkingModel, regress, with_constant
 from edgewise.causal.effects.sampling import Sampling
 from edgewise.causal.effects.thresholds import THRESHOLDS
 
@@ -18,7 +18,7 @@ class Propensities:
     """A multinomial logit, as one logistic fit of each group against the first (Begg and Gray)."""
 
     groups: Ints
-    fits: list[Regression]
+    fits: list[WorkingModel]
 
     @classmethod
     def fit(cls, groups: Ints, covariates: Covariates, sampling: Sampling) -> "Propensities":

@@ -19,7 +19,7 @@ _MOST_LEVERAGE = 0.9
 
 
 @dataclass(frozen=True)
-class Regression:
+class WorkingModel:
     """A fitted model. `terms` is terms × rows."""
 
     terms: Floats
@@ -76,12 +76,12 @@ def regress(
     logistic: bool,
     free: int = 1,
     shrinkage: float = 1,
-) -> Regression:
+) -> WorkingModel:
     """The first term is the constant, and the first `free` are not shrunk."""
     ridge = np.where(np.arange(len(terms)) < free, _NO_RIDGE, shrinkage * _RIDGE[logistic])
     rows = slice(None) if weights.all() else np.flatnonzero(weights)
     fitted = _newton(terms[:, rows], values[rows], weights[rows], ridge, logistic)
-    return Regression(terms, values, weights, logistic, *fitted)
+    return WorkingModel(terms, values, weights, logistic, *fitted)
 
 
 def _newton(

@@ -25,7 +25,7 @@ class Roles:
     contradicted: bool = False
 
 
-class Graph:
+class StatedGraph:
     """A result's edges among a table's variables. In a time series each repeats into the past."""
 
     def __init__(

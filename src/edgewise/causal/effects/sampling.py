@@ -13,7 +13,7 @@ from edgewise.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Estimate:
+class LinearEstimate:
     value: float
     variance: float
     freedom: float
@@ -33,10 +33,10 @@ class Estimate:
         return self.value - reach, self.value + reach
 
 
-UNDEFINED = Estimate(math.nan, math.nan, math.nan)
+UNDEFINED = LinearEstimate(math.nan, math.nan, math.nan)
 
 
-def pooled(estimates: Sequence[Estimate]) -> Estimate:
+def pooled(estimates: Sequence[LinearEstimate]) -> LinearEstimate:
     """One estimate from those of several imputations (Rubin's rules)."""
     if len(estimates) == 1:
         return estimates[0]
@@ -44,7 +44,7 @@ def pooled(estimates: Sequence[Estimate]) -> Estimate:
     within, between = variances.mean(), values.var(ddof=1) * (1 + 1 / len(values))
     spread = within**2 / freedoms.mean() + between**2 / (len(values) - 1)
     freedom = (within + between) ** 2 / spread if spread > 0 else freedoms.mean()
-    return Estimate(float(values.mean()), float(within + between), float(freedom))
+    return LinearEstimate(float(values.mean()), float(within + between), float(freedom))
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Sampling:
     def cluster_means(self, values: Floats) -> Floats:
         return self.spread(self.totals(values * self.weights) / self.totals(self.weights))
 
-    def estimate(self, value: float, influence: Floats) -> Estimate:
+    def estimate(self, value: float, influence: Floats) -> LinearEstimate:
         """`influence` is each row's part of the estimate's error, its weight included.
 
         The degrees of freedom are Satterthwaite's, so they fall where a few units dominate.
@@ -101,4 +101,4 @@ class Sampling:
         freedom = 2 * variance**2 / unevenness if unevenness > 0 else math.inf
         for gap in range(1, min(self.memory, self.units - 1) + 1):
             variance += 2 * (1 - gap / (self.memory + 1)) * float(totals[gap:] @ totals[:-gap])
-        return Estimate(float(value), max(variance, 0.0), min(freedom, self.units - 1))
+        return LinearEstimate(float(value), max(variance, 0.0), min(freedom, self.units - 1))

@@ -19,7 +19,7 @@ _FALSE_PASSES = 5
 _UNRELATED = 0.001
 
 
-class Screen:
+class ConfounderScreen:
     """The study's cause and outcome beside the main terms of some columns, filled by means."""
 
     def __init__(self, study: Study, columns: dict[str, Column]) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Thresholds:
+class EffectThresholds:
     # An arrow that is less sure than this does not keep a variable from being a confounder.
     firm_arrow: float = 0.8
     # The fall in χ² by which the outcome must explain a variable's tie to the cause, to be taken
@@ -55,4 +55,4 @@ class Thresholds:
     imputations: int = 20
 
 
-THRESHOLDS = Thresholds()
+THRESHOLDS = EffectThresholds()

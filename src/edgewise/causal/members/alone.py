@@ -8,9 +8,9 @@ from edgewise.causal.members.ges import ges
 from edgewise.causal.members.k2 import k2, lawful_order
 from edgewise.causal.members.lingam import lingam
 from edgewise.causal.members.mwst import grow_trees, mwst
-from edgewise.causal.members.panel import Panel, new_panel
+from edgewise.causal.members.panel import MemberPanel, new_panel
 from edgewise.causal.members.pc import pc
-from edgewise.causal.neighbourhoods.plan import Plan, thinned
+from edgewise.causal.neighbourhoods.plan import NeighbourhoodPlan, thinned
 from edgewise.causal.neighbourhoods.rationing import Rationed
 from edgewise.causal.options import CausalOptions
 from edgewise.causal.statistics.independence import MOST_GIVEN, DataTest
@@ -51,11 +51,13 @@ def on_whole_table(
         order = lawful_order(panel, grow_trees(test, panel)[1][0])
         panel = new_panel(order[None], constraints)
     if name == "pc":
-        return _graph(panel, pc(Rationed(test, Plan.budget), panel, MOST_GIVEN, runtime))
+        return _graph(
+            panel, pc(Rationed(test, NeighbourhoodPlan.budget), panel, MOST_GIVEN, runtime)
+        )
     return _graph(panel, {"ges": ges, "mwst": mwst, "k2": k2}[name](test, panel))
 
 
-def _graph(panel: Panel, arcs: Bools) -> Pdag:
+def _graph(panel: MemberPanel, arcs: Bools) -> Pdag:
     nodes, one_way = panel.nodes[0], arcs[0] & ~arcs[0].T
     arrows, edges = nodes[np.argwhere(one_way)], nodes[np.argwhere(arcs[0])]
     return Pdag(len(nodes), arrows.tolist(), edges.tolist())

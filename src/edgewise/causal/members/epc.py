@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from edgewise.arrays import Bools, Floats, Ints
-from edgewise.causal.members.panel import Panel
+from edgewise.causal.members.panel import MemberPanel
 from edgewise.causal.statistics.independence import DataTest
 
 Structure = Literal["collider", "chain", "fork"]
@@ -19,7 +19,7 @@ _BINS = 41
 
 
 def cause_evidence(
-    test: DataTest, panel: Panel, adjacent: Bools, ratios: Floats, rows: int
+    test: DataTest, panel: MemberPanel, adjacent: Bools, ratios: Floats, rows: int
 ) -> Floats:
     """For each place, the log Bayes factor of "it causes the first place" against the reverse.
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.members.meek import list_neighbours, orient
-from edgewise.causal.members.panel import Panel, both_ways
+from edgewise.causal.members.panel import MemberPanel, both_ways
 from edgewise.causal.statistics.independence import DataTest
 from edgewise.causal.statistics.independence_kernels import Tester, bic_gain
 from edgewise.runtime.jit import kernel
@@ -40,7 +40,7 @@ class _Room(NamedTuple):
     queue: Ints
 
 
-def ges(test: DataTest, panel: Panel) -> Bools:
+def ges(test: DataTest, panel: MemberPanel) -> Bools:
     """The arcs of each row's CPDAG."""
     arcs, width = panel.required.copy(), panel.nodes.shape[1]
     family, clique, free, chosen, queue, start = np.zeros((6, width + 1), np.int64)
@@ -66,7 +66,7 @@ def ges(test: DataTest, panel: Panel) -> Bools:
 
 @kernel(allocates=False)
 def _advance(
-    tester: Tester, panel: Panel, room: _Room, graphs: Bools, start: int, work: int
+    tester: Tester, panel: MemberPanel, room: _Room, graphs: Bools, start: int, work: int
 ) -> int:
     """Go on from a phase (two for each row) until the work is spent; return the phase reached."""
     test, own, bound = by_reference(tester), by_reference(room), room.bound

@@ -3,7 +3,7 @@
 import numpy as np
 
 from edgewise.arrays import Bools, Ints
-from edgewise.causal.members.panel import Panel
+from edgewise.causal.members.panel import MemberPanel
 from edgewise.causal.statistics.independence import DataTest
 from edgewise.causal.statistics.independence_kernels import Tester, bic_gain
 from edgewise.runtime.jit import kernel
@@ -13,7 +13,7 @@ _TIE = 1e-5
 _CHILDREN_PER_CALL = 16
 
 
-def k2(test: DataTest, panel: Panel) -> Bools:
+def k2(test: DataTest, panel: MemberPanel) -> Bools:
     """Each row's DAG, with the places as the order."""
     arcs, width = panel.required.copy(), panel.nodes.shape[1]
     for start in range(0, width, _CHILDREN_PER_CALL):
@@ -21,7 +21,7 @@ def k2(test: DataTest, panel: Panel) -> Bools:
     return arcs
 
 
-def lawful_order(panel: Panel, order: Ints) -> Ints:
+def lawful_order(panel: MemberPanel, order: Ints) -> Ints:
     """The first row's places in this order, but for those that the constraints hold back."""
     if not (panel.allowed[0] != panel.allowed[0].T).any():
         return order
@@ -34,7 +34,9 @@ def lawful_order(panel: Panel, order: Ints) -> Ints:
 
 
 @kernel(allocates=False)
-def _add_parents(tester: Tester, panel: Panel, arcs: Bools, start: int, parents: Ints) -> None:
+def _add_parents(
+    tester: Tester, panel: MemberPanel, arcs: Bools, start: int, parents: Ints
+) -> None:
     test = by_reference(tester)
     for row in range(len(arcs)):
         nodes = panel.nodes[row]

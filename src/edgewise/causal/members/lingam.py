@@ -3,7 +3,7 @@
 import numpy as np
 
 from edgewise.arrays import Bools, Floats, Ints
-from edgewise.causal.members.panel import Panel
+from edgewise.causal.members.panel import MemberPanel
 from edgewise.causal.statistics.moments import contrasts, standardise
 from edgewise.causal.statistics.sample import Sample
 
@@ -12,7 +12,7 @@ _TILE_CELLS = 1 << 16
 _RIDGE = 1e-6
 
 
-def lingam(sample: Sample, panel: Panel) -> tuple[Bools, Bools]:
+def lingam(sample: Sample, panel: MemberPanel) -> tuple[Bools, Bools]:
     """Each row's DAG, and whether the sample had enough complete cases for it."""
     arcs, fitted = panel.required.copy(), np.zeros(len(panel.nodes), bool)
     for row, size in enumerate(panel.sizes.tolist()):
@@ -47,7 +47,7 @@ def _as_numbers(sample: Sample, nodes: Ints, complete: Bools) -> Floats:
     return values
 
 
-def _causal_order(values: Floats, panel: Panel, row: int) -> Ints:
+def _causal_order(values: Floats, panel: MemberPanel, row: int) -> Ints:
     """Keep taking the variable that looks least like an effect, and regress it out of the rest."""
     order, places = [], np.arange(len(values))
     constrained = (panel.allowed[row] != panel.allowed[row].T).any()

@@ -3,20 +3,20 @@
 import numpy as np
 
 from edgewise.arrays import Bools, Ints
-from edgewise.causal.members.panel import Panel, both_ways
+from edgewise.causal.members.panel import MemberPanel, both_ways
 from edgewise.causal.statistics.independence import DataTest
 
 _REQUIRED = 1e6
 _NO_EDGE = -1.0
 
 
-def mwst(test: DataTest, panel: Panel) -> Bools:
+def mwst(test: DataTest, panel: MemberPanel) -> Bools:
     """Each row's tree. Every root fits equally well, so only the constraints direct its edges."""
     edges, _ = grow_trees(test, panel)
     return both_ways(edges | panel.required) & panel.allowed
 
 
-def grow_trees(test: DataTest, panel: Panel) -> tuple[Bools, Ints]:
+def grow_trees(test: DataTest, panel: MemberPanel) -> tuple[Bools, Ints]:
     """Prim's algorithm from each row's first place: the edges, and the order of the places."""
     weights = np.full(panel.allowed.shape, _NO_EDGE)
     row, a, b = np.nonzero(panel.pairs() & both_ways(panel.allowed))

@@ -13,7 +13,7 @@ from edgewise.causal.constraints import Constraints
 from edgewise.causal.neighbourhoods.knowledge import allowed_arrows, required_arrows
 
 
-class Panel(NamedTuple):
+class MemberPanel(NamedTuple):
     nodes: Ints  # rows × places, padded with NOBODY; a neighbourhood has its variable first
     sizes: Ints
     allowed: Bools  # rows × places × places, as for arcs
@@ -30,10 +30,10 @@ class Panel(NamedTuple):
         return np.asarray(2 * required.any(axis=0) + (allowed & ~allowed.T).any(axis=0))
 
 
-def new_panel(nodes: Ints, constraints: Constraints) -> Panel:
+def new_panel(nodes: Ints, constraints: Constraints) -> MemberPanel:
     nodes = np.ascontiguousarray(nodes, np.int64)
     sources, targets = nodes[:, :, None], nodes[:, None, :]
-    return Panel(
+    return MemberPanel(
         nodes,
         (nodes >= 0).sum(axis=1),
         allowed_arrows(constraints, sources, targets),

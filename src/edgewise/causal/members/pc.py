@@ -6,7 +6,7 @@ import numpy as np
 
 from edgewise.arrays import Bools, Ints
 from edgewise.causal.members.meek import orient_all
-from edgewise.causal.members.panel import Panel, both_ways
+from edgewise.causal.members.panel import MemberPanel, both_ways
 from edgewise.causal.statistics.counts import NOBODY
 from edgewise.causal.statistics.independence import IndependenceTest
 from edgewise.runtime.executor import Runtime
@@ -15,7 +15,7 @@ _TASK_CELLS = 1 << 19
 
 
 def pc(
-    test: IndependenceTest, panel: Panel, most_given: int, runtime: Runtime | None = None
+    test: IndependenceTest, panel: MemberPanel, most_given: int, runtime: Runtime | None = None
 ) -> Bools:
     """The arcs of each row's CPDAG. With a runtime, its threads share the tests."""
     adjacent = both_ways(panel.pairs())

@@ -10,7 +10,7 @@ from edgewise.causal.constraints import Constraints
 from edgewise.causal.lists import padded
 from edgewise.causal.neighbourhoods.hiton import hiton_pc, packed
 from edgewise.causal.neighbourhoods.knowledge import allowed_pairs, required_pairs
-from edgewise.causal.neighbourhoods.plan import Plan, plan_for, thinned
+from edgewise.causal.neighbourhoods.plan import NeighbourhoodPlan, plan_for, thinned
 from edgewise.causal.neighbourhoods.rationing import Rationed
 from edgewise.causal.neighbourhoods.rlvq import Rlvq
 from edgewise.causal.options import CausalOptions
@@ -30,7 +30,13 @@ class Neighbourhoods:
     """
 
     def __init__(
-        self, sample: Sample, constraints: Constraints, plan: Plan, runtime: Runtime, *, whole: bool
+        self,
+        sample: Sample,
+        constraints: Constraints,
+        plan: NeighbourhoodPlan,
+        runtime: Runtime,
+        *,
+        whole: bool,
     ) -> None:
         self.sample = thinned(sample, plan.rows, plan.seed)
         self.constraints, self.plan, self._whole = constraints, plan, whole
@@ -137,7 +143,7 @@ class _Survey:
     test: DataTest
     rlvq: Rlvq | None
     constraints: Constraints
-    plan: Plan
+    plan: NeighbourhoodPlan
 
 
 def _narrow(survey: _Survey, work: tuple[Ints, Ints | None]) -> tuple[Ints, Ints]:

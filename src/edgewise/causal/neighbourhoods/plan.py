@@ -9,7 +9,7 @@ from edgewise.causal.statistics.sample import Sample
 
 
 @dataclass(frozen=True)
-class Plan:
+class NeighbourhoodPlan:
     # RLVQ screens, and each variable's neighbourhood stands by itself. Otherwise marginal
     # association screens, and a pair that either variable separates is dropped by both.
     published: bool
@@ -34,20 +34,22 @@ class Plan:
     pairwise: bool = False
 
 
-def published_plan(alpha: float, seed: int) -> Plan:
-    return Plan(
+def published_plan(alpha: float, seed: int) -> NeighbourhoodPlan:
+    return NeighbourhoodPlan(
         published=True, candidates=30, most_given=3, tries=5000, alpha=alpha, seed=seed, whole=20
     )
 
 
-def thorough_plan(size: int, alpha: float, seed: int) -> Plan:
+def thorough_plan(size: int, alpha: float, seed: int) -> NeighbourhoodPlan:
     """For neighbourhoods that are an answer in themselves."""
     # The candidates are the best of many, so the level falls as their number grows.
     alpha *= min(1.0, 10 / size)
-    return Plan(published=False, candidates=256, most_given=3, tries=500, alpha=alpha, seed=seed)
+    return NeighbourhoodPlan(
+        published=False, candidates=256, most_given=3, tries=500, alpha=alpha, seed=seed
+    )
 
 
-def plan_for(options: CausalOptions, size: int) -> Plan:
+def plan_for(options: CausalOptions, size: int) -> NeighbourhoodPlan:
     if options.preset == "paper":
         return published_plan(options.alpha, options.seed)
     plan = thorough_plan(size, options.alpha, options.seed)

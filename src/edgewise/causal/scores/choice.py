@@ -6,7 +6,7 @@ from edgewise.arrays import Bools, Ints
 from edgewise.causal.lists import compacted, induced, inverted, lengths
 from edgewise.causal.scores.dirichlet import Dirichlet
 from edgewise.causal.scores.model import IMPOSSIBLE, FamilyModel
-from edgewise.causal.scores.regression.model import Regression
+from edgewise.causal.scores.regression.model import RegressionModel
 from edgewise.causal.scores.score import Score
 from edgewise.causal.statistics.sample import Sample
 
@@ -36,7 +36,7 @@ def needs_tables(model: FamilyModel, parents: Ints) -> bool:
     given = np.where(parents[children] >= 0, np.searchsorted(nodes, parents[children]), -1)
     table, regression = (
         Score(kind(*part), slots=2).of(np.searchsorted(nodes, children), given)
-        for kind in (Dirichlet, Regression)
+        for kind in (Dirichlet, RegressionModel)
     )
     needed = model.thresholds.regression_gain * table.clip(0).sum() * is_mostly_discrete(sample)
     return bool((regression - table).clip(-_DECISIVE, _DECISIVE).sum() <= needed)
@@ -49,7 +49,7 @@ def is_mostly_discrete(sample: Sample) -> bool:
 def with_orders_checked(score: Score, parents: Ints) -> Score:
     """The score, in which each scale that its neighbours show to have no order is a category."""
     model = score.model
-    assert isinstance(model, Regression)
+    assert isinstance(model, RegressionModel)
     neighbours = compacted(np.hstack([parents, inverted(parents)]), 4)
     short = _scales(model.sample) & (model.sample.levels <= _MOST_UNORDERED_LEVELS)
     scales = np.flatnonzero(short & (lengths(neighbours) > 0))

@@ -15,7 +15,7 @@ from edgewise.causal.scores.gaussian_draws import redraw_numbers
 from edgewise.causal.scores.model import IMPOSSIBLE, FamilyModel, Query
 from edgewise.causal.statistics.moments import (
     EXPLAINED,
-    Block,
+    CovarianceRoom,
     Moments,
     covariance,
     eliminate,
@@ -33,7 +33,7 @@ class _Regressions(NamedTuple):
     query: Query
     moments: Moments
     floors: Floats  # per variable, the least share of its variance that parents can leave
-    block: Block
+    block: CovarianceRoom
     family: Ints
 
 

@@ -11,7 +11,7 @@ from edgewise.causal.statistics.counts import NOBODY
 from edgewise.causal.statistics.moments import (
     EXPLAINED,
     MOST_COLUMNS,
-    Block,
+    CovarianceRoom,
     Moments,
     all_products,
     covariance,
@@ -84,7 +84,12 @@ def _centre(values: Floats) -> None:
 
 @kernel(allocates=False)
 def _fit(
-    moments: Moments, incomplete: Ints, near: Ints, family: Ints, block: Block, fits: _Regressions
+    moments: Moments,
+    incomplete: Ints,
+    near: Ints,
+    family: Ints,
+    block: CovarianceRoom,
+    fits: _Regressions,
 ) -> None:
     """Regress each column of each variable on its blanket, and on its own earlier columns."""
     matrix, columns = block.matrix, block.columns

@@ -8,10 +8,10 @@ import numpy as np
 
 from edgewise.arrays import Floats, Ints
 from edgewise.causal.scores.callbacks import Callback, interpreted
-from edgewise.causal.statistics.association import Screen, Veto, new_screen, strongest
+from edgewise.causal.statistics.association import AssociationScreen, Veto, new_screen, strongest
 from edgewise.causal.statistics.counts import MOST_VARIABLES
 from edgewise.causal.statistics.sample import Sample
-from edgewise.causal.thresholds import Thresholds
+from edgewise.causal.thresholds import CausalThresholds
 from edgewise.runtime.executor import Runtime
 
 IMPOSSIBLE = -(2.0**28)  # the score of a family that a model does not apply to, or cannot hold
@@ -57,11 +57,11 @@ class FamilyModel:
     # A move that gains less is no reason to search on. Dense graphs offer such moves without end.
     notable = 3.0
 
-    def __init__(self, sample: Sample, thresholds: Thresholds, runtime: Runtime) -> None:
+    def __init__(self, sample: Sample, thresholds: CausalThresholds, runtime: Runtime) -> None:
         self.sample, self.thresholds, self.runtime = sample, thresholds, runtime
         self.fault: BaseException | None = None
 
-    def like(self, sample: Sample, thresholds: Thresholds, runtime: Runtime) -> Self:
+    def like(self, sample: Sample, thresholds: CausalThresholds, runtime: Runtime) -> Self:
         """The same model of other rows."""
         return type(self)(sample, thresholds, runtime)
 
@@ -87,7 +87,7 @@ class FamilyModel:
         return strongest(self._linear, children, parents, 4 * self.distant, self.runtime, veto)[0]
 
     @cached_property
-    def _linear(self) -> Screen:
+    def _linear(self) -> AssociationScreen:
         return new_screen(self.sample, self.runtime)
 
     def joint_causes(self, children: Ints, parents: Ints, pools: Ints) -> Ints:
@@ -108,4 +108,4 @@ class FamilyModel:
         return 1.0
 
 
-ModelKind = Callable[[Sample, Thresholds, Runtime], FamilyModel]
+ModelKind = Callable[[Sample, CausalThresholds, Runtime], FamilyModel]

@@ -11,7 +11,7 @@ import numpy as np
 from edgewise.arrays import Floats, Ints
 from edgewise.causal.scores.score import Score
 from edgewise.causal.search.perturbations import explore
-from edgewise.causal.search.state import TOLERANCE, Graph, Space, Walk, new_walk
+from edgewise.causal.search.state import TOLERANCE, OrderedDag, Space, Walk, new_walk
 
 # One call of the kernel makes about this many moves × work, so that it can be interrupted.
 _CALL_WORK = 1 << 21
@@ -24,7 +24,9 @@ _THREADED_WORK = 190_000
 class Moves:
     """Holds the graph, which `make`, `each` and `attempt` improve in place."""
 
-    def __init__(self, score: Score, space: Space, graph: Graph, rng: np.random.Generator) -> None:
+    def __init__(
+        self, score: Score, space: Space, graph: OrderedDag, rng: np.random.Generator
+    ) -> None:
         self.space, self.graph = space, graph
         # Whose parents have changed by a notable gain. The caller clears it.
         self.changed = np.zeros(len(graph.parents), bool)
@@ -65,7 +67,7 @@ class Moves:
         step = max(1, min(-(-size // least), _CALL_WORK // max(self._work, 4096)))
         return [slice(start, start + step) for start in range(0, size, step)]
 
-    def _walk(self, graph: Graph) -> Walk:
+    def _walk(self, graph: OrderedDag) -> Walk:
         """This thread's, on this graph."""
         if not hasattr(self._local, "walk"):
             self._local.walk = new_walk(self.space, self._score.scorer(), graph)

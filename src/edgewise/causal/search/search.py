@@ -14,7 +14,7 @@ from edgewise.causal.search.candidates import MOST_CANDIDATES, Candidates
 from edgewise.causal.search.distant import closes_cycle, distant_candidates
 from edgewise.causal.search.moves import Moves
 from edgewise.causal.search.perturbations import AFRESH, REINSERT, SETTLE, draw_perturbations
-from edgewise.causal.search.state import Graph, leading_masks, new_space
+from edgewise.causal.search.state import OrderedDag, leading_masks, new_space
 from edgewise.graphs.pdag import Edge
 
 # A variable is perturbed until that has failed (this ÷ the number of variables) times.
@@ -28,7 +28,7 @@ _WIDE = 1000
 _COSTLY = 90_000
 
 
-class Progress(NamedTuple):
+class SearchState(NamedTuple):
     """A DAG, an order that agrees with it, and what has been tried in vain since it changed."""
 
     parents: Ints  # per variable, padded with −1
@@ -36,12 +36,12 @@ class Progress(NamedTuple):
     failures: Ints  # perturbations near each variable
     exhausted: Bools  # whether distant parents were tried
 
-    def afresh(self) -> "Progress":
+    def afresh(self) -> "SearchState":
         """The same graph with nothing tried, as under a new score."""
-        return Progress(self.parents, self.position, 0 * self.failures, self.exhausted & False)
+        return SearchState(self.parents, self.position, 0 * self.failures, self.exhausted & False)
 
 
-def start(candidates: Candidates, order: Ints, arcs: Sequence[Edge] | Ints) -> Progress:
+def start(candidates: Candidates, order: Ints, arcs: Sequence[Edge] | Ints) -> SearchState:
     """The required arrows, and those of `arcs` that agree with `order`."""
     size = len(order)
     position = _after_parents(np.argsort(order).astype(float), candidates.required)
@@ -49,7 +49,7 @@ def start(candidates: Candidates, order: Ints, arcs: Sequence[Edge] | Ints) -> P
     agree = position[causes] < position[effects]
     parents = candidates.allowed(grouped(effects[agree], causes[agree], size, 8))
     untried = np.zeros(size, np.int64), np.zeros(size, bool)
-    return Progress(candidates.with_required(parents), position, *untried)
+    return SearchState(candidates.with_required(parents), position, *untried)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,9 @@ class Search:
     candidates: Candidates
     rng: np.random.Generator
 
-    def improve(self, progress: Progress, effort: float, pool: Ints | None = None) -> Progress:
+    def improve(
+        self, progress: SearchState, effort: float, pool: Ints | None = None
+    ) -> SearchState:
         """Descend, and perturb until that fails everywhere. With no `effort`, only descend.
 
         Parents come from `pool` if it is given, and otherwise from the model's screen.
@@ -85,9 +87,9 @@ class Search:
             share = effort * model.affordable(parents) if model.thresholds.perturbations else 0
             if not share or not self._perturb(moves, failures, share):
                 parents = self.candidates.with_required(parents)
-                return Progress(parents, moves.graph.position, failures, exhausted)
+                return SearchState(parents, moves.graph.position, failures, exhausted)
 
-    def try_distant(self, progress: Progress) -> Progress:
+    def try_distant(self, progress: SearchState) -> SearchState:
         """Look for better parents far beyond the candidates."""
         model, children = self.score.model, self._free[~progress.exhausted[self._free]]
         if not len(children) or not model.thresholds.distant_parents:
@@ -109,9 +111,9 @@ class Search:
                 if moves.changed[child]:
                     failures[child], exhausted[child] = 0, False
         parents = self.candidates.with_required(parents)
-        return Progress(parents, _after_parents(progress.position, parents), failures, exhausted)
+        return SearchState(parents, _after_parents(progress.position, parents), failures, exhausted)
 
-    def pruned(self, progress: Progress) -> Ints:
+    def pruned(self, progress: SearchState) -> Ints:
         """Each variable's parents, less those that do not pay."""
         moves = self._moves(progress, progress.parents)
         moves.each(SETTLE, self._free)
@@ -142,14 +144,14 @@ class Search:
         moves.make(REINSERT, self.rng.permutation(active[failures[active] < patience[active]]))
         return True
 
-    def _moves(self, progress: Progress, pool: Ints, widest_turn: int = 0) -> Moves:
+    def _moves(self, progress: SearchState, pool: Ints, widest_turn: int = 0) -> Moves:
         """Moves on this graph. Each variable's `pool` starts with its parents."""
         size, required = len(pool), leading_masks(self.candidates.required)
         notable = self.score.model.notable
         space = new_space(pool, required, self.prior.costs(pool), widest_turn, notable)
         position = np.argsort(np.argsort(progress.position, stable=True)) / size
         position[self.candidates.constraints.exogenous] -= 1000
-        graph = Graph(position, leading_masks(progress.parents), np.zeros(size))
+        graph = OrderedDag(position, leading_masks(progress.parents), np.zeros(size))
         return Moves(self.score, space, graph, self.rng)
 
 

@@ -32,13 +32,13 @@ class Space(NamedTuple):
     notable: float  # A move that gains less is kept, but is no reason to search on.
 
 
-class Graph(NamedTuple):
+class OrderedDag(NamedTuple):
     position: Floats
     parents: Ints
     score: Floats  # of each family, less the cost of its edges
 
-    def copy(self) -> "Graph":
-        return Graph(self.position.copy(), self.parents.copy(), self.score.copy())
+    def copy(self) -> "OrderedDag":
+        return OrderedDag(self.position.copy(), self.parents.copy(), self.score.copy())
 
 
 class Nodes(NamedTuple):
@@ -54,9 +54,9 @@ class Walk(NamedTuple):
 
     space: Space
     scorer: Scorer
-    graph: Graph
+    graph: OrderedDag
     touched: Nodes  # the variables that the move in hand has changed
-    before: Graph  # what they were
+    before: OrderedDag  # what they were
     queue: Nodes  # those that may have a better place
     gain: Floats  # of the move in hand
     random: Ints
@@ -90,7 +90,7 @@ def new_space(
     return Space(candidates, required, links, first_link, costs, widest_turn, notable)
 
 
-def new_walk(space: Space, scorer: Scorer, graph: Graph) -> Walk:
+def new_walk(space: Space, scorer: Scorer, graph: OrderedDag) -> Walk:
     size = len(space.candidates)
 
     def nodes() -> Nodes:
@@ -149,7 +149,7 @@ def remember(walk: Walk, node: int) -> None:
 
 
 @kernel(helper=True, allocates=False)
-def copy_node(source: Graph, target: Graph, node: int) -> None:
+def copy_node(source: OrderedDag, target: OrderedDag, node: int) -> None:
     target.position[node] = source.position[node]
     target.parents[node] = source.parents[node]
     target.score[node] = source.score[node]

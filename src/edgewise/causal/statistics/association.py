@@ -28,7 +28,7 @@ _TASK_WORK = 1 << 24
 Veto = Callable[[Ints, Floats], None]
 
 
-class Screen(NamedTuple):
+class AssociationScreen(NamedTuple):
     """Each variable as a block of columns: indicators of levels, or those of `Moments`."""
 
     rows: int
@@ -41,7 +41,7 @@ class Screen(NamedTuple):
     rest: Floats
 
 
-def new_screen(sample: Sample, runtime: Runtime, *, products: bool = True) -> Screen:
+def new_screen(sample: Sample, runtime: Runtime, *, products: bool = True) -> AssociationScreen:
     if not sample.discrete:
         moments = sample.moments(runtime, products=products)
         return product_screen(moments.products, moments.first, sample.rows)
@@ -53,13 +53,17 @@ def new_screen(sample: Sample, runtime: Runtime, *, products: bool = True) -> Sc
     sizes = np.bitwise_count(bits.view(np.uint64)).sum(axis=1)
     others = sample.rows - np.bincount(owner, sizes, len(sample))
     weights, rest = sample.rows / np.maximum(sizes, 1), sample.rows / np.maximum(others, 1)
-    return Screen(sample.rows, first, bits, sizes / sample.rows, np.empty((0, 0)), weights, rest)
+    return AssociationScreen(
+        sample.rows, first, bits, sizes / sample.rows, np.empty((0, 0)), weights, rest
+    )
 
 
-def product_screen(products: Floats, first: Ints, rows: int) -> Screen:
+def product_screen(products: Floats, first: Ints, rows: int) -> AssociationScreen:
     """For variables that are blocks of orthonormal columns, from the products of those columns."""
     weights, no_bits = np.ones(first[-1]), np.empty((0, 0), np.int64)
-    return Screen(rows, first, no_bits, weights, products, weights, np.zeros(len(first) - 1))
+    return AssociationScreen(
+        rows, first, no_bits, weights, products, weights, np.zeros(len(first) - 1)
+    )
 
 
 def marginal(sample: Sample, runtime: Runtime, nodes: Sequence[int] | Ints) -> Floats:
@@ -84,7 +88,7 @@ def marginal(sample: Sample, runtime: Runtime, nodes: Sequence[int] | Ints) -> F
 
 
 def strongest(
-    screen: Screen,
+    screen: AssociationScreen,
     children: Ints,
     parents: Ints,
     most: int,
@@ -118,13 +122,13 @@ def top_k(associations: Floats, most: int) -> tuple[Ints, Floats]:
     return np.where(values > NO_ASSOCIATION, best, -1), values
 
 
-def _parts(screen: Screen, size: int) -> list[slice]:
+def _parts(screen: AssociationScreen, size: int) -> list[slice]:
     work = len(screen.weights) * max(screen.bits.shape[1], 32) * 4
     step = max(1, _TASK_WORK // max(work, 1))
     return [slice(start, start + step) for start in range(0, size, step)]
 
 
-def _associations(screen: Screen, starts: Ints, children: Ints, parents: Ints) -> Floats:
+def _associations(screen: AssociationScreen, starts: Ints, children: Ints, parents: Ints) -> Floats:
     parents = np.ascontiguousarray(parents)
     height = _FAMILY_COLUMNS + int(np.diff(screen.first).max())
     found = np.empty((len(children), len(screen.rest)), np.float32)
@@ -135,7 +139,7 @@ def _associations(screen: Screen, starts: Ints, children: Ints, parents: Ints) -
 
 @kernel(allocates=False)
 def _associate(
-    screen: Screen,
+    screen: AssociationScreen,
     starts: Ints,
     children: Ints,
     parents: Ints,
@@ -166,7 +170,7 @@ def _associate(
 
 
 @kernel(helper=True, allocates=False)
-def _fill_covariances(screen: Screen, family: Ints, height: int, cross: Floats) -> None:
+def _fill_covariances(screen: AssociationScreen, family: Ints, height: int, cross: Floats) -> None:
     bits, shares, share = screen.bits, screen.shares, 1 / screen.rows
     for column in range(len(bits)):
         for i in range(height):
@@ -194,7 +198,9 @@ def _whiten(family: Ints, height: int, cross: Floats) -> None:
 
 
 @kernel(helper=True, allocates=False)
-def _deviates(screen: Screen, cross: Floats, given: int, height: int, found: Floats) -> None:
+def _deviates(
+    screen: AssociationScreen, cross: Floats, given: int, height: int, found: Floats
+) -> None:
     first, weights = screen.first, screen.weights
     for variable in range(len(found)):
         explained = shared = 0.0

@@ -13,7 +13,7 @@ from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.statistics.counts import MOST_VARIABLES, NOBODY, new_tally
 from edgewise.causal.statistics.independence_kernels import (
     UNTESTED,
-    Search,
+    SubsetSearch,
     Tester,
     search_separators,
 )
@@ -147,7 +147,7 @@ class DataTest:
         self, a: Ints, b: Ints, pools: Ints, sizes: range, thorough: bool, linear: bool
     ) -> tuple[Floats, Ints]:
         largest = min(sizes.stop - 1, pools.shape[1], MOST_GIVEN)
-        search = Search(sizes.start, largest, self._tries, self._level, thorough, linear)
+        search = SubsetSearch(sizes.start, largest, self._tries, self._level, thorough, linear)
         queries = np.empty((len(a), 2 + pools.shape[1]), np.int64)
         queries[:, 0], queries[:, 1], queries[:, 2:] = a, b, pools
         out = np.zeros((len(a), 2))

@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from edgewise.arrays import Floats, Ints
 from edgewise.causal.statistics.counts import NOBODY, Counts, Tally, tabulate
-from edgewise.causal.statistics.moments import EXPLAINED, Block, Moments, covariance, eliminate
+from edgewise.causal.statistics.moments import (
+    EXPLAINED,
+    CovarianceRoom,
+    Moments,
+    covariance,
+    eliminate,
+)
 from edgewise.runtime.jit import kernel
 from edgewise.runtime.machine import by_reference, scramble
 
@@ -30,14 +36,14 @@ class Tester(NamedTuple):
     # slots × 4: a test's three results, and all XOR its key, so that a torn write is a miss.
     cache: Ints
     tally: Tally
-    block: Block
+    block: CovarianceRoom
     variables: Ints  # the test at hand: what is given, and then the two variables
     pool: Ints
     places: Ints  # of a subset in the pool
     subset: Ints
 
 
-class Search(NamedTuple):
+class SubsetSearch(NamedTuple):
     """Which subsets of a pool to try."""
 
     smallest: int
@@ -50,7 +56,13 @@ class Search(NamedTuple):
 
 @kernel(allocates=False)
 def search_separators(
-    tester: Tester, search: Search, queries: Ints, start: int, work: int, out: Floats, given: Ints
+    tester: Tester,
+    search: SubsetSearch,
+    queries: Ints,
+    start: int,
+    work: int,
+    out: Floats,
+    given: Ints,
 ) -> int:
     """Answer rows (a, b, *pool) of `queries` until `work` tests are spent; return the next row.
 
@@ -229,7 +241,7 @@ def _pooled_covariance(tester: Tester, cells: int, height: int, width: int) -> i
 
 
 @kernel(helper=True, allocates=False)
-def _wilks(block: Block, given: int, a_width: int, b_width: int, rows: int) -> Statistic:
+def _wilks(block: CovarianceRoom, given: int, a_width: int, b_width: int, rows: int) -> Statistic:
     """Bartlett's χ² for the last two blocks of a covariance matrix, given the columns before."""
     matrix = block.matrix
     middle, width = given + a_width, given + a_width + b_width

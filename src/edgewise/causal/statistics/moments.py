@@ -34,7 +34,7 @@ class Moments(NamedTuple):
     set_rows: Ints  # as in Sample
 
 
-class Block(NamedTuple):
+class CovarianceRoom(NamedTuple):
     """One thread's room for `covariance`."""
 
     matrix: Floats
@@ -46,10 +46,10 @@ class Block(NamedTuple):
     gathered: Floats
 
 
-def new_block(moments: Moments) -> Block:
+def new_block(moments: Moments) -> CovarianceRoom:
     """Room for any two variables, and for more of up to 256 columns in all."""
     width = max(MOST_COLUMNS, int(np.sort(np.diff(moments.first))[-2:].sum()))
-    return Block(
+    return CovarianceRoom(
         # An odd stride keeps the rows from competing for the same cache sets.
         matrix=np.empty((width, width + 9)),
         spare=np.empty((width, width + 9)),
@@ -113,7 +113,7 @@ def all_products(values: Floats, runtime: Runtime) -> Floats:
 
 @kernel(helper=True, allocates=False)
 def covariance(
-    moments: Moments, variables: Ints, size: int, child: int, block: Block
+    moments: Moments, variables: Ints, size: int, child: int, block: CovarianceRoom
 ) -> tuple[int, int]:
     """Fill the lower triangle of block.matrix with the covariance of variables[:size]'s columns.
 
@@ -149,7 +149,9 @@ def covariance(
 
 
 @kernel(helper=True, allocates=False)
-def _list_left_out(moments: Moments, variables: Ints, size: int, child: int, block: Block) -> int:
+def _list_left_out(
+    moments: Moments, variables: Ints, size: int, child: int, block: CovarianceRoom
+) -> int:
     """List the incomplete rows, or in which `child` was set, in block.left_out, and count them."""
     marks, left_out, spans = block.marks, block.left_out, moments.set_rows[child]
     start, stop = (0, len(marks)) if size else (spans[0, 0], spans[-1, 1])
@@ -170,7 +172,7 @@ def _list_left_out(moments: Moments, variables: Ints, size: int, child: int, blo
 
 
 @kernel(helper=True, allocates=False)
-def _leave_out(values: Floats, left_out: Ints, width: int, block: Block) -> None:
+def _leave_out(values: Floats, left_out: Ints, width: int, block: CovarianceRoom) -> None:
     """Take these rows out of the covariance, and centre it on the rest."""
     matrix, sums, gathered = block.matrix, block.sums, block.gathered
     share = 1 / max(values.shape[1] - len(left_out), 1)

@@ -28,7 +28,7 @@ _MOST_POLYNOMIALS = 4
 _SLOW = 0.03
 
 
-class Term(NamedTuple):
+class TimeTerm(NamedTuple):
     """A smooth curve that crosses zero about `degree` times, times a wave (in cycles per step)."""
 
     degree: int
@@ -48,7 +48,7 @@ class Timeline(NamedTuple):
     switches: Floats
 
 
-class Fit(NamedTuple):
+class TimeFit(NamedTuple):
     """Columns × terms, but for the residuals. Each term is taken after those before it."""
 
     coordinates: Floats  # on orthonormal terms
@@ -76,7 +76,7 @@ class TimeRegression:
             np.clip(min(round(len(clock) ** (1 / 3)), length // 4), 1, _LONGEST_MEMORY)
         )
 
-    def basis(self, terms: list[Term]) -> Floats:
+    def basis(self, terms: list[TimeTerm]) -> Floats:
         time = (self.clock + 0.5) / self.span
         basis = np.empty((len(terms), len(time)))
         for row, (degree, frequency, sine, shift) in zip(basis, terms, strict=True):
@@ -90,7 +90,7 @@ class TimeRegression:
                 row *= (np.sin if sine else np.cos)(2 * np.pi * frequency * self.clock)
         return basis
 
-    def fit(self, terms: list[Term]) -> Fit:
+    def fit(self, terms: list[TimeTerm]) -> TimeFit:
         """Least squares, on columns of variance 1."""
         basis, residuals = np.vstack([self._switches, self.basis(terms)]), self._values.copy()
         coordinates, ranks, slopes = np.zeros((3, len(residuals), len(basis)))
@@ -104,20 +104,20 @@ class TimeRegression:
             slopes[columns] = coordinates[columns] @ inverse
             residuals[columns] -= slopes[columns] @ own
         first = len(self._switches)
-        return Fit(coordinates[:, first:], ranks[:, first:], slopes[:, first:], residuals)
+        return TimeFit(coordinates[:, first:], ranks[:, first:], slopes[:, first:], residuals)
 
-    def fitted(self, terms: list[Term], fit: Fit) -> Floats:
+    def fitted(self, terms: list[TimeTerm], fit: TimeFit) -> Floats:
         """What the terms add to each column's mean, in its own units."""
         fitted = fit.slopes @ self.basis(terms) * np.where(self.varies[:, None], self.scale, 0)
         fitted -= ((fitted * self.present).sum(axis=1) / self.counts.clip(1))[:, None]
         return np.asarray(fitted)
 
-    def p_values(self, terms: list[Term], fit: Fit, first: int = 0) -> Floats:
+    def p_values(self, terms: list[TimeTerm], fit: TimeFit, first: int = 0) -> Floats:
         """For each column, the test of terms[first:] beside the earlier ones."""
         variances, degrees = self.variances(terms, fit)
         return f_test(fit, variances, degrees, slice(first, None))
 
-    def combined(self, p_values: Floats, fit: Fit) -> float:
+    def combined(self, p_values: Floats, fit: TimeFit) -> float:
         """The p-value for the table: from its clearest column, or from all of them together.
 
         The second is Fisher's combination, with Brown's (1975) allowance for correlated columns.
@@ -131,13 +131,15 @@ class TimeRegression:
         together = chdtrc(2 * len(logs) / overlap, -2 * logs.sum() / overlap)
         return 2 * float(min(len(logs) * np.exp(logs.min()), together))
 
-    def white_p_values(self, fit: Fit) -> Floats:
+    def white_p_values(self, fit: TimeFit) -> Floats:
         """The test of all terms as if the noise had no memory: whether they take much away."""
         degrees = (self.counts - len(self._starts) - fit.ranks.sum(axis=1)).clip(1)
         variances = np.square(fit.residuals).sum(axis=1) / degrees + NEGLIGIBLE
         return f_test(fit, variances[:, None], degrees, slice(None))
 
-    def variances(self, terms: list[Term], fit: Fit, *, wary: bool = True) -> tuple[Floats, Floats]:
+    def variances(
+        self, terms: list[TimeTerm], fit: TimeFit, *, wary: bool = True
+    ) -> tuple[Floats, Floats]:
         """Those of the coordinates, and each column's degrees of freedom for them.
 
         If `wary`, the noise is taken to be as persistent as it plausibly is.
@@ -219,7 +221,7 @@ class TimeRegression:
         return np.asarray((values - means[:, self._series]) * present)
 
 
-def f_test(fit: Fit, variances: Floats, degrees: Floats, block: slice) -> Floats:
+def f_test(fit: TimeFit, variances: Floats, degrees: Floats, block: slice) -> Floats:
     """Each column's p-value for a block of the terms."""
     count = fit.ranks[:, block].sum(axis=1).clip(1)
     statistic = (np.square(fit.coordinates) / variances)[:, block].sum(axis=1)

@@ -8,7 +8,7 @@ from scipy.special import chdtrc, fdtrc
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.columns import numbers_of, present
-from edgewise.causal.trends.regression import NEGLIGIBLE, Term, Timeline, TimeRegression
+from edgewise.causal.trends.regression import NEGLIGIBLE, Timeline, TimeRegression, TimeTerm
 from edgewise.causal.trends.selection import Pattern, find_pattern
 from edgewise.data.table import Column
 from edgewise.messages import Note, listed
@@ -133,7 +133,7 @@ def _remove(values: Floats, discrete: Bools, timeline: Timeline, level: float) -
     A variable may have several rows, one for each series. It changes in all of them or in none.
     """
     # The scale and the pattern depend on each other, so each is chosen twice.
-    pattern, logged = Pattern([Term(1), Term(2)], []), None
+    pattern, logged = Pattern([TimeTerm(1), TimeTerm(2)], []), None
     for _ in range(2):
         offsets = _log_offsets(values, timeline, pattern)
         if logged is not None and (logged != np.isnan(offsets)).all():

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from edgewise.arrays import Floats
-from edgewise.causal.trends.regression import NEGLIGIBLE, Term, TimeRegression, f_test
+from edgewise.causal.trends.regression import NEGLIGIBLE, TimeRegression, TimeTerm, f_test
 
 _DEGREES = (1, 2, 3, 5, 8, 13, 21, 34)
 _STEPS_PER_DEGREE = 10
@@ -35,13 +35,15 @@ class Season(NamedTuple):
     def frequencies(self) -> list[float]:
         return [number / self.period for number in range(1, self.harmonics + 1)]
 
-    def terms(self) -> list[Term]:
-        waves = [Term(0, round(f, 12), sine) for f in self.frequencies() for sine in (False, True)]
+    def terms(self) -> list[TimeTerm]:
+        waves = [
+            TimeTerm(0, round(f, 12), sine) for f in self.frequencies() for sine in (False, True)
+        ]
         return [term for term in waves if not (term.sine and term.frequency == 0.5)]
 
 
 class Pattern(NamedTuple):
-    terms: list[Term]
+    terms: list[TimeTerm]
     periods: list[float]
 
     @property
@@ -53,7 +55,7 @@ def find_pattern(regression: TimeRegression, level: float, most_terms: int) -> P
     """The terms that some column needs. `level` is about the chance of any in stationary ones."""
     level, most_terms = level / 2, min(most_terms, regression.span // 2)
     # Seasons come first, or a flexible trend would take the slow ones for its own.
-    waves, periods = _seasons(regression, Pattern([Term(1)], []), level, most_terms)
+    waves, periods = _seasons(regression, Pattern([TimeTerm(1)], []), level, most_terms)
     trend = _trend(regression, waves, level, most_terms - len(waves))
     if len(trend) > 1:  # It was noise to the first search, and may have hidden a season.
         waves, periods = _seasons(regression, Pattern([*trend, *waves], periods), level, most_terms)
@@ -63,14 +65,18 @@ def find_pattern(regression: TimeRegression, level: float, most_terms: int) -> P
 
 
 def _shifts(
-    regression: TimeRegression, trend: list[Term], waves: list[Term], level: float, most: int
-) -> list[Term]:
+    regression: TimeRegression,
+    trend: list[TimeTerm],
+    waves: list[TimeTerm],
+    level: float,
+    most: int,
+) -> list[TimeTerm]:
     """Sudden changes of level, which no smooth trend can follow. They lie where sums turn."""
     terms = [*trend, *waves]
     first, fit = len(terms), regression.fit(terms)
     for _ in range(min(_MOST_SHIFTS, most - first)):
         sums = np.square(regression.by_time(fit.residuals).cumsum(axis=1)).sum(axis=0)
-        wider = [*terms, Term(2 * len(trend), shift=int(sums[:-1].argmax()) + 1)]
+        wider = [*terms, TimeTerm(2 * len(trend), shift=int(sums[:-1].argmax()) + 1)]
         fit = regression.fit(wider)
         p_value = regression.combined(regression.p_values(wider, fit, len(terms)), fit)
         if p_value * regression.span >= level:
@@ -79,13 +85,15 @@ def _shifts(
     return terms[first:]
 
 
-def _trend(regression: TimeRegression, others: list[Term], level: float, most: int) -> list[Term]:
+def _trend(
+    regression: TimeRegression, others: list[TimeTerm], level: float, most: int
+) -> list[TimeTerm]:
     """Raise the trend's degree whenever the further terms are significant."""
     most = min(most, max(regression.span // _STEPS_PER_DEGREE, 2))
     degrees = [degree for degree in _DEGREES if degree <= most]
     if not degrees:
         return []
-    terms = [*others, *map(Term, range(1, degrees[-1] + 1))]
+    terms = [*others, *map(TimeTerm, range(1, degrees[-1] + 1))]
     # The richest fit leaves the least noise, so what fails beside it needs no fit of its own.
     richest = regression.fit(terms)
     least_noise = regression.variances(terms, richest, wary=False)
@@ -102,7 +110,7 @@ def _trend(regression: TimeRegression, others: list[Term], level: float, most: i
 
 def _seasons(
     regression: TimeRegression, start: Pattern, level: float, most: int
-) -> tuple[list[Term], list[float]]:
+) -> tuple[list[TimeTerm], list[float]]:
     """Add the likeliest season, or a steady change in those found, until none is significant."""
     terms, periods = start
     fit = regression.fit(terms)

@@ -10,7 +10,7 @@ from edgewise.causal.scores.regression.workspace import (
     NOISE_VARIANCE,
     ROWS,
     SCALE,
-    Fit,
+    Workspace,
 )
 from edgewise.runtime.jit import kernel
 
@@ -18,7 +18,7 @@ _LEAST_VARIANCE = 1e-9  # Single precision leaves no less.
 
 
 @kernel(helper=True, allocates=False, fastmath=True)
-def continuous_likelihood(fit: Fit) -> float:
+def continuous_likelihood(fit: Workspace) -> float:
     """At the noise variance in `fit.numbers`, which keeps it quadratic in the mean."""
     basis, child = fit.basis, fit.state[CHILD]
     response, used = basis.responses[child, fit.state[SCALE]], basis.used[basis.used_of[child]]
@@ -45,7 +45,7 @@ def continuous_likelihood(fit: Fit) -> float:
 
 
 @kernel(helper=True, allocates=False, fastmath=True)
-def spread_slopes(fit: Fit) -> None:
+def spread_slopes(fit: Workspace) -> None:
     """The second predictor's slopes and weights. Heavy tails make its slopes vary more."""
     used = fit.basis.used[fit.basis.used_of[fit.state[CHILD]]]
     slopes, weights, residuals, squares = fit.slopes[1], fit.weights[1], fit.residuals, ZERO
@@ -58,7 +58,7 @@ def spread_slopes(fit: Fit) -> None:
 
 
 @kernel(helper=True, allocates=False, fastmath=True)
-def refit_variance(fit: Fit) -> float:
+def refit_variance(fit: Workspace) -> float:
     """Match the noise variance to the residuals, and return the factor by which it changed."""
     squares = 0.0
     for row in range(len(fit.residuals)):
@@ -69,7 +69,7 @@ def refit_variance(fit: Fit) -> float:
 
 
 @kernel(helper=True, allocates=False)
-def noise_evidence(fit: Fit) -> float:
+def noise_evidence(fit: Workspace) -> float:
     if fit.numbers[NOISE_VARIANCE] <= _LEAST_VARIANCE:
         return 0.0
     used = fit.basis.used[fit.basis.used_of[fit.state[CHILD]]]

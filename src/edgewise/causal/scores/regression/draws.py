@@ -13,7 +13,7 @@ from edgewise.causal.scores.regression.basis import (
     Basis,
     copy_cells,
 )
-from edgewise.causal.scores.regression.family import Family
+from edgewise.causal.scores.regression.family import FittedFamily
 
 _DONORS = 12
 _BATCH = 8192
@@ -25,7 +25,7 @@ def redraw(
     variable: int,
     rows: Ints,
     donors: Ints,
-    families: Sequence[Family],
+    families: Sequence[FittedFamily],
     rng: np.random.Generator,
 ) -> None:
     """Draw donors[rows] anew, and copy their cells. `families` are those that hold the variable.
@@ -66,7 +66,7 @@ def redraw(
     copy_cells(basis, variable, rows, donors[rows])
 
 
-def _log_margin(family: Family, present: Ints) -> Floats:
+def _log_margin(family: FittedFamily, present: Ints) -> Floats:
     """How common the value of each of these sorted rows is among them, up to a constant."""
     from scipy.special import ndtr
 

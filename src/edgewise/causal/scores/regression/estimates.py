@@ -7,7 +7,7 @@ from edgewise.causal.scores.regression.arithmetic import multiply
 from edgewise.causal.scores.regression.basis import LINE, PRODUCT, RESCALING
 from edgewise.causal.scores.regression.newton import cholesky, project
 from edgewise.causal.scores.regression.terms import line_cost, test_product, test_term
-from edgewise.causal.scores.regression.workspace import CHILD, ROWS, TERMS, Fit
+from edgewise.causal.scores.regression.workspace import CHILD, ROWS, TERMS, Workspace
 from edgewise.runtime.jit import kernel
 
 # A test's statistic may be off by this factor, and by this much besides.
@@ -15,7 +15,7 @@ _FACTOR, _MARGIN = 1.2, 1.5
 
 
 @kernel(helper=True, allocates=False)
-def estimate_changes(fit: Fit) -> None:
+def estimate_changes(fit: Workspace) -> None:
     query = fit.query
     size, count = query.sizes[1], query.sizes[2]
     for place in range(size):
@@ -40,7 +40,7 @@ def estimate_changes(fit: Fit) -> None:
 
 
 @kernel(helper=True, allocates=False)
-def _factor_lines(fit: Fit, size: int) -> int:
+def _factor_lines(fit: Workspace, size: int) -> int:
     """List the intercept and the parents' lines, and factor their weighted products."""
     columns, spans, count = fit.listed[0], fit.basis.spans, 1
     columns[0] = 0
@@ -56,7 +56,7 @@ def _factor_lines(fit: Fit, size: int) -> int:
 
 
 @kernel(helper=True, allocates=False)
-def _line_gain(fit: Fit, variable: int, lines: int) -> float:
+def _line_gain(fit: Workspace, variable: int, lines: int) -> float:
     """The first predictor's weights stand for all, in what the parents explain of a column."""
     basis, columns, factor, found = fit.basis, fit.listed[0], fit.matrix, fit.vectors[3]
     start, stop = basis.spans[variable, LINE, 0], basis.spans[variable, LINE, 1]

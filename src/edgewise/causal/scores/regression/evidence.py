@@ -34,7 +34,7 @@ from edgewise.causal.scores.regression.workspace import (
     ROWS,
     SCALE,
     TERMS,
-    Fit,
+    Workspace,
 )
 from edgewise.runtime.jit import kernel
 
@@ -47,7 +47,7 @@ _OWN_PRECISIONS = (0.1, 25.0, 100.0)
 
 
 @kernel(helper=True, allocates=False)
-def family_evidence(fit: Fit) -> float:
+def family_evidence(fit: Workspace) -> float:
     """The score of the query's family. With KEEP set, its fit stays in the workspace."""
     child, size = fit.query.sizes[0], fit.query.sizes[1]
     scales = 1 + (fit.basis.scales[child, 1] >= 0)
@@ -71,7 +71,7 @@ def family_evidence(fit: Fit) -> float:
 
 
 @kernel(helper=True, allocates=False)
-def _select(fit: Fit, child: int, scale: int, size: int) -> float:
+def _select(fit: Workspace, child: int, scale: int, size: int) -> float:
     """The evidence of the best terms found in the first `size` members."""
     state, kept, best = fit.state, fit.vectors[6], IMPOSSIBLE
     if not _start(fit, child, scale, size):
@@ -107,7 +107,7 @@ def _select(fit: Fit, child: int, scale: int, size: int) -> float:
 
 
 @kernel(helper=True, allocates=False)
-def _start(fit: Fit, child: int, scale: int, size: int) -> bool:
+def _start(fit: Workspace, child: int, scale: int, size: int) -> bool:
     """Set up the intercepts and the lines, if there are rows enough."""
     basis, state = fit.basis, fit.state
     state[CHILD], state[SCALE] = child, scale
@@ -126,7 +126,7 @@ def _start(fit: Fit, child: int, scale: int, size: int) -> bool:
 
 
 @kernel(helper=True, allocates=False)
-def _add_best_terms(fit: Fit, size: int) -> float:
+def _add_best_terms(fit: Workspace, size: int) -> float:
     """Test every term that is not in yet, add the best, and return the greatest gain."""
     members, offers, count, best = fit.query.members, fit.offers, 0, 0.0
     for first in range(size):
@@ -160,7 +160,7 @@ def _add_best_terms(fit: Fit, size: int) -> float:
 
 
 @kernel(helper=True, allocates=False)
-def _has_term(fit: Fit, kind: int, first: int, second: int) -> bool:
+def _has_term(fit: Workspace, kind: int, first: int, second: int) -> bool:
     found = False
     for term in fit.terms[: fit.state[TERMS]]:
         found |= term[0] == kind and term[1] == first and term[2] == second

@@ -18,23 +18,23 @@ from edgewise.causal.scores.regression.workspace import (
     PRODUCTS,
     SCALE,
     TERMS,
-    Fit,
+    Workspace,
 )
 from edgewise.runtime.jit import kernel
 
 
-class Term(NamedTuple):
+class FamilyTerm(NamedTuple):
     kind: int
     variables: tuple[int, ...]
     coefficients: slice
 
 
 @dataclass(frozen=True)
-class Family:
+class FittedFamily:
     basis: Basis
     child: int
     scale: int  # which of the child's responses it models
-    terms: list[Term]
+    terms: list[FamilyTerm]
     # Per coefficient: its predictor, its column, and for a product its second column or else 0.
     layout: Ints
     values: Floats
@@ -93,7 +93,7 @@ class Family:
         return np.asarray(own - np.log1p(np.exp(linear.clip(max=50)).sum(axis=0)))
 
 
-def fitted_family(fit: Fit) -> Family:
+def fitted_family(fit: Workspace) -> FittedFamily:
     """A copy of what the workspace holds."""
     state, members, size = fit.state, fit.query.members.tolist(), fit.state[COEFFICIENTS]
     layout = np.column_stack([fit.predictor[:size], fit.column[:size], np.zeros(size, np.int64)])
@@ -101,13 +101,15 @@ def fitted_family(fit: Fit) -> Family:
         product = layout[:, 1] >= len(fit.basis.columns)
         layout[product, 1:] = fit.factors[layout[product, 1] - len(fit.basis.columns)]
     terms = [
-        Term(kind, tuple({members[first]: 0, members[second]: 0}), slice(start, stop))
+        FamilyTerm(kind, tuple({members[first]: 0, members[second]: 0}), slice(start, stop))
         for kind, first, second, start, stop in fit.terms[: state[TERMS]].tolist()
     ]
     child, variance = int(state[CHILD]), float(fit.numbers[NOISE_VARIANCE])
     predictors = int(fit.basis.predictors[child] + state[HAS_SPREAD])
     values = fit.values[:size].copy()
-    return Family(fit.basis, child, int(state[SCALE]), terms, layout, values, variance, predictors)
+    return FittedFamily(
+        fit.basis, child, int(state[SCALE]), terms, layout, values, variance, predictors
+    )
 
 
 @kernel(allocates=False)

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from edgewise.causal.scores.regression.arithmetic import HALF, ONE, ZERO, Single, clip, exp, log
-from edgewise.causal.scores.regression.workspace import CHILD, OWN, Fit
+from edgewise.causal.scores.regression.workspace import CHILD, OWN, Workspace
 from edgewise.runtime.jit import kernel
 
 _MOST_LOG_ODDS = Single(50)
 
 
 @kernel(helper=True, allocates=False, fastmath=True)
-def logit_likelihood(fit: Fit) -> float:
+def logit_likelihood(fit: Workspace) -> float:
     basis, child = fit.basis, fit.state[CHILD]
     levels, used, sums = basis.responses[child, 0], basis.used[basis.used_of[child]], fit.residuals
     likelihood = ZERO
@@ -39,7 +39,7 @@ def logit_likelihood(fit: Fit) -> float:
 
 
 @kernel(helper=True, allocates=False, fastmath=True)
-def start_at_margin(fit: Fit) -> None:
+def start_at_margin(fit: Workspace) -> None:
     """Set the intercepts, which follow the likelihood's own coefficients, to the margin's."""
     basis, child = fit.basis, fit.state[CHILD]
     levels, used, baseline = basis.responses[child, 0], basis.used[basis.used_of[child]], 1.0

@@ -22,12 +22,12 @@ from edgewise.causal.scores.regression.basis import (
 )
 from edgewise.causal.scores.regression.draws import redraw
 from edgewise.causal.scores.regression.evidence import family_evidence
-from edgewise.causal.scores.regression.family import Family, fitted_family
+from edgewise.causal.scores.regression.family import FittedFamily, fitted_family
 from edgewise.causal.scores.regression.screen import Features, features, rank_candidates
-from edgewise.causal.scores.regression.workspace import KEEP, Fit, new_fit
+from edgewise.causal.scores.regression.workspace import KEEP, Workspace, new_fit
 from edgewise.causal.statistics.association import Veto
 from edgewise.causal.statistics.sample import Sample
-from edgewise.causal.thresholds import Thresholds
+from edgewise.causal.thresholds import CausalThresholds
 from edgewise.runtime.executor import Runtime
 
 _WORK_PER_ROW = 100
@@ -36,7 +36,7 @@ _AFFORDABLE = 2e5
 _MOST_RESIDUALS = 4  # of a category's predictors, for the screens
 
 
-class Regression(FamilyModel):
+class RegressionModel(FamilyModel):
     """Each variable has the likelihood of its kind: continuous, ordinal or logit."""
 
     name = "regression"
@@ -51,13 +51,13 @@ class Regression(FamilyModel):
     notable = 10.0
     widest_turn = 7
 
-    def __init__(self, sample: Sample, thresholds: Thresholds, runtime: Runtime) -> None:
+    def __init__(self, sample: Sample, thresholds: CausalThresholds, runtime: Runtime) -> None:
         super().__init__(sample, thresholds, runtime)
         self.basis = build_basis(sample, runtime)
         self.unordered: Ints = np.zeros(0, np.int64)  # ordinal variables taken as categories
         self._forget()
 
-    def like(self, sample: Sample, thresholds: Thresholds, runtime: Runtime) -> Self:
+    def like(self, sample: Sample, thresholds: CausalThresholds, runtime: Runtime) -> Self:
         model = super().like(sample, thresholds, runtime)
         return model.unordering(self.unordered) if len(self.unordered) else model
 
@@ -70,7 +70,7 @@ class Regression(FamilyModel):
     def callback(self, query: Query) -> Callback:
         return compiled(family_evidence, self._new_fit(query))
 
-    def family(self, child: int, parents: Ints) -> Family | None:
+    def family(self, child: int, parents: Ints) -> FittedFamily | None:
         """The fit behind a family's score, or None if it is too large for the rows."""
         return self._fitted(child, parents)[0]
 
@@ -142,18 +142,18 @@ class Regression(FamilyModel):
     def _forget(self) -> None:
         """Drop all that was worked out from the basis's cells."""
         self._baselines = np.full((len(self.sample), 2), np.nan)
-        self._fits: dict[int, tuple[bytes, tuple[Family | None, Floats, Floats]]] = {}
+        self._fits: dict[int, tuple[bytes, tuple[FittedFamily | None, Floats, Floats]]] = {}
         self._local = threading.local()
         self.__dict__.pop("_features", None)
 
-    def _new_fit(self, query: Query) -> Fit:
+    def _new_fit(self, query: Query) -> Workspace:
         return new_fit(query, self.basis, self.thresholds.term_cost, self._baselines)
 
     def _residuals(self, children: Ints, parents: Ints) -> list[tuple[Floats, Floats]]:
         families = list(zip(children.tolist(), parents, strict=True))
         return self.runtime.map(lambda family: self._fitted(*family)[1:], families)
 
-    def _fitted(self, child: int, parents: Ints) -> tuple[Family | None, Floats, Floats]:
+    def _fitted(self, child: int, parents: Ints) -> tuple[FittedFamily | None, Floats, Floats]:
         """The family, and its residuals in the mean and the spread. Each child's last is kept."""
         parents = np.sort(parents[parents >= 0])
         key, known = self._fits.get(child, (None, None))

@@ -20,7 +20,7 @@ from edgewise.causal.scores.regression.workspace import (
     HAS_SPREAD,
     OWN,
     ROWS,
-    Fit,
+    Workspace,
 )
 from edgewise.runtime.jit import kernel
 
@@ -32,7 +32,9 @@ _FAR = 0.03
 
 
 @kernel(helper=True, allocates=False, inline=True)
-def _four(fit: Fit, columns: Ints, at: int, count: int) -> tuple[Floats, Floats, Floats, Floats]:
+def _four(
+    fit: Workspace, columns: Ints, at: int, count: int
+) -> tuple[Floats, Floats, Floats, Floats]:
     """The regressors listed from `at` on. The last of `count` fills up."""
     shared, products, size = fit.basis.columns, fit.products, len(fit.basis.columns)
     a, b = columns[at], columns[min(at + 1, count - 1)]
@@ -46,7 +48,7 @@ def _four(fit: Fit, columns: Ints, at: int, count: int) -> tuple[Floats, Floats,
 
 
 @kernel(helper=True, allocates=False)
-def project(fit: Fit, vector: Floats, columns: Ints, count: int, out: Floats) -> None:
+def project(fit: Workspace, vector: Floats, columns: Ints, count: int, out: Floats) -> None:
     """The vector's products with columns[:count]. `out` has three places to spare."""
     for at in range(0, count, 4):
         out[at], out[at + 1], out[at + 2], out[at + 3] = dots(
@@ -55,7 +57,7 @@ def project(fit: Fit, vector: Floats, columns: Ints, count: int, out: Floats) ->
 
 
 @kernel(helper=True, allocates=False)
-def maximise(fit: Fit) -> float:
+def maximise(fit: Workspace) -> float:
     """From the present coefficients. Returns the log-likelihood less the priors' penalty."""
     size, values, gradient = fit.state[COEFFICIENTS], fit.values, fit.gradient
     step, start, change = fit.vectors[0], fit.vectors[1], fit.vectors[2]
@@ -96,7 +98,7 @@ def maximise(fit: Fit) -> float:
 
 
 @kernel(helper=True, allocates=False)
-def evaluate(fit: Fit, with_gradient: bool) -> float:
+def evaluate(fit: Workspace, with_gradient: bool) -> float:
     """Fill the predictors, slopes and weights from the coefficients, and return the objective."""
     kind, listed, columns = fit.basis.kinds[fit.state[CHILD]], fit.listed[0], fit.listed[1]
     for predictor in range(predictor_count(fit)):
@@ -130,12 +132,12 @@ def evaluate(fit: Fit, with_gradient: bool) -> float:
 
 
 @kernel(helper=True, allocates=False)
-def predictor_count(fit: Fit) -> int:
+def predictor_count(fit: Workspace) -> int:
     return int(fit.basis.predictors[fit.state[CHILD]] + fit.state[HAS_SPREAD])
 
 
 @kernel(helper=True, allocates=False)
-def weigh(fit: Fit, predictors: int) -> None:
+def weigh(fit: Workspace, predictors: int) -> None:
     for predictor in range(predictors):
         fit.mass[predictor] = total(fit.weights[predictor]) + 1e-9
 
@@ -155,7 +157,7 @@ def cholesky(matrix: Floats, size: int) -> None:
 
 
 @kernel(helper=True, allocates=False)
-def _penalty(fit: Fit) -> float:
+def _penalty(fit: Workspace) -> float:
     penalty = 0.0
     for i in range(fit.state[COEFFICIENTS]):
         penalty += fit.precision[i] * fit.values[i] ** 2
@@ -163,7 +165,7 @@ def _penalty(fit: Fit) -> float:
 
 
 @kernel(helper=True, allocates=False)
-def _list(fit: Fit, predictor: int) -> int:
+def _list(fit: Workspace, predictor: int) -> int:
     """List a predictor's coefficients and their columns, and count them."""
     count = 0
     for i in range(OWN, fit.state[COEFFICIENTS]):
@@ -173,7 +175,7 @@ def _list(fit: Fit, predictor: int) -> int:
 
 
 @kernel(helper=True, allocates=False)
-def _invert_curvature(fit: Fit) -> None:
+def _invert_curvature(fit: Workspace) -> None:
     """Each predictor by itself. The updates learn how they depend on each other."""
     size, inverse, matrix = fit.state[COEFFICIENTS], fit.inverse, fit.matrix
     listed, columns, weighted = fit.listed[0], fit.listed[1], fit.spare[0]
@@ -207,7 +209,7 @@ def _invert_curvature(fit: Fit) -> None:
 
 
 @kernel(helper=True, allocates=False, fastmath=True)
-def _times_inverse(fit: Fit, vector: Floats, out: Floats) -> float:
+def _times_inverse(fit: Workspace, vector: Floats, out: Floats) -> float:
     """Fill `out` with inverse @ vector, and return its product with the vector."""
     size, square = fit.state[COEFFICIENTS], 0.0
     for i in range(size):
@@ -220,7 +222,7 @@ def _times_inverse(fit: Fit, vector: Floats, out: Floats) -> float:
 
 
 @kernel(helper=True, allocates=False)
-def _update_inverse(fit: Fit, step: Floats, change: Floats) -> None:
+def _update_inverse(fit: Workspace, step: Floats, change: Floats) -> None:
     size, image, overlap = fit.state[COEFFICIENTS], fit.vectors[3], 0.0
     for i in range(size):
         overlap += step[i] * change[i]

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from edgewise.causal.scores.regression.arithmetic import HALF, ONE, ZERO, Single, clip, exp, log
-from edgewise.causal.scores.regression.workspace import CHILD, Fit
+from edgewise.causal.scores.regression.workspace import CHILD, Workspace
 from edgewise.runtime.jit import kernel
 
 BEND_REACH = Single(2.5)  # Beyond this normal score the thresholds bend no further.
@@ -36,7 +36,7 @@ def _density_and_tail(x: Single) -> tuple[Single, Single]:
 
 
 @kernel(helper=True, allocates=False, fastmath=True)
-def ordinal_likelihood(fit: Fit) -> float:
+def ordinal_likelihood(fit: Workspace) -> float:
     """Its own coefficients are the log of the precision, and the two bends of the thresholds."""
     basis, child = fit.basis, fit.state[CHILD]
     lowers, uppers = basis.responses[child, 0], basis.responses[child, 1]

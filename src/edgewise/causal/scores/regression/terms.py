@@ -17,7 +17,7 @@ from edgewise.causal.scores.regression.workspace import (
     PRODUCTS,
     ROWS,
     TERMS,
-    Fit,
+    Workspace,
 )
 from edgewise.runtime.jit import kernel
 
@@ -31,7 +31,7 @@ _LEAST_COST = 1.5  # of a line's coefficient: three times what one gains by chan
 
 
 @kernel(helper=True, allocates=False)
-def add_coefficient(fit: Fit, predictor: int, column: int, precision: float) -> None:
+def add_coefficient(fit: Workspace, predictor: int, column: int, precision: float) -> None:
     at = fit.state[COEFFICIENTS]
     fit.predictor[at], fit.column[at], fit.precision[at] = predictor, column, precision
     fit.values[at] = 0.0
@@ -39,7 +39,7 @@ def add_coefficient(fit: Fit, predictor: int, column: int, precision: float) -> 
 
 
 @kernel(helper=True, allocates=False)
-def add_term(fit: Fit, kind: int, first: int, second: int, variance: float) -> bool:
+def add_term(fit: Workspace, kind: int, first: int, second: int, variance: float) -> bool:
     """Add a term in the members at these places, if there is room and there are rows for it."""
     basis, state, members = fit.basis, fit.state, fit.query.members
     predictors = 1 if kind == SPREAD else basis.predictors[state[CHILD]]
@@ -81,7 +81,7 @@ def line_cost(coefficients: int, rows: float) -> float:
 
 
 @kernel(helper=True, allocates=False)
-def term_cost(fit: Fit, term: int) -> float:
+def term_cost(fit: Workspace, term: int) -> float:
     """For any term but a line, its Occam factor and its prior odds."""
     start, stop = fit.terms[term, 3], fit.terms[term, 4]
     if fit.terms[term, 0] == LINE:
@@ -93,7 +93,7 @@ def term_cost(fit: Fit, term: int) -> float:
 
 
 @kernel(helper=True, allocates=False)
-def test_term(fit: Fit, kind: int, variable: int) -> tuple[float, float]:
+def test_term(fit: Workspace, kind: int, variable: int) -> tuple[float, float]:
     """What a term in one variable would gain, after its cost, and the prior variance for that."""
     basis, child = fit.basis, fit.state[CHILD]
     start, stop = _span(fit, kind, variable)
@@ -113,7 +113,7 @@ def test_term(fit: Fit, kind: int, variable: int) -> tuple[float, float]:
 
 
 @kernel(helper=True, allocates=False)
-def test_product(fit: Fit, first: int, second: int) -> tuple[float, float]:
+def test_product(fit: Workspace, first: int, second: int) -> tuple[float, float]:
     """As `test_term`, for the product of two variables' lines."""
     (start, stop), (other, end) = _span(fit, LINE, first), _span(fit, LINE, second)
     predictors, columns = fit.basis.predictors[fit.state[CHILD]], fit.basis.columns
@@ -133,12 +133,14 @@ def test_product(fit: Fit, first: int, second: int) -> tuple[float, float]:
 
 
 @kernel(helper=True, allocates=False, inline=True)
-def _span(fit: Fit, kind: int, variable: int) -> tuple[int, int]:
+def _span(fit: Workspace, kind: int, variable: int) -> tuple[int, int]:
     return fit.basis.spans[variable, kind, 0], fit.basis.spans[variable, kind, 1]
 
 
 @kernel(helper=True, allocates=False)
-def _best_prior(fit: Fit, squares: Floats, signals: Floats, count: int) -> tuple[float, float]:
+def _best_prior(
+    fit: Workspace, squares: Floats, signals: Floats, count: int
+) -> tuple[float, float]:
     """The best log Bayes factor of these squared z-scores, over a ladder of prior variances.
 
     `signals` holds each one's information times its share of the variance.
@@ -173,7 +175,7 @@ def _product_sums(a: Floats, b: Floats, slopes: Floats, weights: Floats) -> tupl
 
 
 @kernel(helper=True, allocates=False, fastmath=True)
-def _new_product(fit: Fit, first: int, second: int) -> int:
+def _new_product(fit: Workspace, first: int, second: int) -> int:
     at, a, b = fit.state[PRODUCTS], fit.basis.columns[first], fit.basis.columns[second]
     out = fit.products[at]
     for row in range(len(out)):

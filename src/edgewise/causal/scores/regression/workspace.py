@@ -13,13 +13,13 @@ MOST_COEFFICIENTS = 256
 MOST_PRODUCTS = 24
 # The first coefficients belong to the likelihood: an ordinal variable's scale and thresholds.
 OWN = 3
-# The places in `Fit.state`.
+# The places in `Workspace.state`.
 CHILD, SCALE, COEFFICIENTS, TERMS, PRODUCTS, HAS_SPREAD, KEEP = range(7)
-# The places in `Fit.numbers`.
+# The places in `Workspace.numbers`.
 ROWS, NOISE_VARIANCE = range(2)
 
 
-class Fit(NamedTuple):
+class Workspace(NamedTuple):
     """A term is a line, bend, product or spread, with a coefficient per column and predictor.
 
     A continuous variable's second predictor is the log of its noise's precision.
@@ -59,14 +59,14 @@ class Fit(NamedTuple):
     bins: Floats
 
 
-def new_fit(query: Query, basis: Basis, term_cost: float, baselines: Floats) -> Fit:
+def new_fit(query: Query, basis: Basis, term_cost: float, baselines: Floats) -> Workspace:
     most, rows = MOST_COEFFICIENTS + 4, basis.columns.shape[1]
     predictors = max(2, int(basis.predictors.max()))
 
     def by_row(height: int) -> Floats:
         return np.empty((height, rows), np.float32)
 
-    return Fit(
+    return Workspace(
         query,
         basis,
         float(term_cost),
