@@ -7,7 +7,7 @@ from edgewise.result import Result
 
 
 @dataclass(frozen=True)
-class Curve:
+class FittedCurve:
     source: str
     target: str
     x: list[float]
@@ -18,7 +18,7 @@ class Curve:
     up: str
 
 
-def curves_of(result: Result) -> list[Curve]:
+def curves_of(result: Result) -> list[FittedCurve]:
     table = result.tables.get("curves")
     if table is None:
         return []
@@ -31,7 +31,7 @@ def curves_of(result: Result) -> list[Curve]:
     ):
         points.setdefault((source, target), []).append(tuple(point))
     return [
-        Curve(
+        FittedCurve(
             source,
             target,
             [x for x, _, _ in own],

@@ -1,6 +1,6 @@
 // Each trait's loci with their mediators, and the tables of hotspots and factors.
 import { listing } from "./columns.js";
-import { addSection, html } from "./dom.js";
+import { addSection, html, unfolding } from "./dom.js";
 import { chance, counted, plainly } from "./format.js";
 import { nameLink, pathRow, signedValue } from "./links.js";
 import { grouped, paths, tableRows } from "./result.js";
@@ -18,11 +18,7 @@ export function locusRow(locus, end) {
     nameLink(locus[end]),
     html("span", { class: "hint" }, place, " · ", signedValue(effect), ` · q = ${chance(q_value)}`),
     own.length
-      ? html(
-          "ul",
-          { class: "rows" },
-          own.map((path) => html("li", {}, pathRow(path))),
-        )
+      ? unfolding("rows", own, pathRow, 3)
       : html(
           "span",
           { class: "hint" },

@@ -1,6 +1,6 @@
 """The columns of a causal result."""
 
-from edgewise.report.columns.declaration import ENDS, NAMES, Column, Frame
+from edgewise.report.columns.declaration import ENDS, NAMES, ResultColumn, ResultFrame
 
 _SHAPES = {
     "linear": "A straight line.",
@@ -28,15 +28,17 @@ MEMBERS = {
     "k2": ("K2", "a greedy choice of parents"),
     "lingam": ("LiNGAM", "directions from non-Gaussian noise"),
 }
-_KIND = Column(
+_KIND = ResultColumn(
     "Kind",
     "text",
     "`directed` or `undirected`, whose likelier direction is source → target. `--preset paper` "
     "adds `two-way`; `--hidden` adds `bidirected` (↔), `partial` (o→) and `unknown` (o–o)",
 )
 _CONFIDENCES = {
-    "confidence": Column("Confidence", "percent", "the share of resamples with the edge", True),
-    "direction_confidence": Column(
+    "confidence": ResultColumn(
+        "Confidence", "percent", "the share of resamples with the edge", True
+    ),
+    "direction_confidence": ResultColumn(
         "Direction confidence",
         "percent",
         "the share of resamples with this direction; one that leaves the edge open counts half",
@@ -46,28 +48,30 @@ _CONFIDENCES = {
 _EDGES = {
     **ENDS,
     "kind": _KIND,
-    "weight": Column(
+    "weight": ResultColumn(
         "Weight",
         "signed",
         "the partial correlation, given the effect's other causes; empty if a sign would mislead",
         True,
     ),
-    "strength": Column("Strength", "decimal", "the size of the link, from 0 to 1", True),
+    "strength": ResultColumn("Strength", "decimal", "the size of the link, from 0 to 1", True),
     **_CONFIDENCES,
-    "shape": Column(
+    "shape": ResultColumn(
         "Shape", "text", "the form of the effect; empty for unordered levels", True, _SHAPES
     ),
-    "reason": Column("Directed by", "text", "why the edge is directed", True, _REASONS),
-    "lag": Column(
+    "reason": ResultColumn("Directed by", "text", "why the edge is directed", True, _REASONS),
+    "lag": ResultColumn(
         "Lag", "whole", "with `--lags`: how many steps back the source is, named like `x[t-1]`"
     ),
-    "votes": Column("Votes", "percent", "the members' weighted share for the edge as drawn", True),
-    "vote_MEMBER": Column(
+    "votes": ResultColumn(
+        "Votes", "percent", "the members' weighted share for the edge as drawn", True
+    ),
+    "vote_MEMBER": ResultColumn(
         "Vote",
         "text",
         "that member's call: `forward`, `backward`, `undecided`, `none` or `abstain`",
     ),
-    "probability": Column(
+    "probability": ResultColumn(
         "EPC's probability",
         "percent",
         "with `--preset paper` or `--method epc`: that the source is the cause",
@@ -75,52 +79,58 @@ _EDGES = {
 }
 _NODES = {
     **NAMES,
-    "type": Column("Type", "text", "`continuous`, `ordinal` or `categorical`"),
-    "levels": Column("Levels", "text", "its levels, lowest first"),
-    "missing": Column("Missing cells", "whole", "the number of rows without a value"),
-    "model": Column(
+    "type": ResultColumn("Type", "text", "`continuous`, `ordinal` or `categorical`"),
+    "levels": ResultColumn("Levels", "text", "its levels, lowest first"),
+    "missing": ResultColumn("Missing cells", "whole", "the number of rows without a value"),
+    "model": ResultColumn(
         "Model",
         "text",
         "given its parents in the best graph, if it has any: `linear`, `table`, `continuous`, "
         "`ordered probit` or `logit`",
     ),
-    "scale": Column("Scale", "text", "on which a measurement was fitted: `raw`, `log` or `ranks`"),
+    "scale": ResultColumn(
+        "Scale", "text", "on which a measurement was fitted: `raw`, `log` or `ranks`"
+    ),
 }
 
 FRAMES = {
-    "edges": Frame("One row per edge.", _EDGES),
-    "nodes": Frame("One row per variable.", _NODES),
-    "curves": Frame(
+    "edges": ResultFrame("One row per edge.", _EDGES),
+    "nodes": ResultFrame("One row per variable.", _NODES),
+    "curves": ResultFrame(
         "The fitted curve of each bent effect, a row per point. For an undecided edge, its ends "
         "may be the reverse of the edge's.",
         {
             **ENDS,
-            "x": Column("Value", "decimal", "the source's value; a worded level's place, from 0"),
-            "level": Column("Level", "text", "the level that `x` stands for"),
-            "y": Column("Typical value", "decimal", "the target's typical value, or its risk"),
+            "x": ResultColumn(
+                "Value", "decimal", "the source's value; a worded level's place, from 0"
+            ),
+            "level": ResultColumn("Level", "text", "the level that `x` stands for"),
+            "y": ResultColumn(
+                "Typical value", "decimal", "the target's typical value, or its risk"
+            ),
         },
         on_page=False,
     ),
-    "best_graph": Frame(
+    "best_graph": ResultFrame(
         "Every edge as an arrow of the best DAG, where only stable arrows are drawn.", ENDS, False
     ),
-    "dropped": Frame(
+    "dropped": ResultFrame(
         "With `--preset paper`: neighbours that have no edge, since no direction won enough votes.",
-        {**ENDS, "votes": Column("Votes", "percent", "the best share that a direction won")},
+        {**ENDS, "votes": ResultColumn("Votes", "percent", "the best share that a direction won")},
     ),
-    "consensus": Frame(
+    "consensus": ResultFrame(
         "With `--bootstrap`: an acyclic graph of what most resamples share.",
-        {**ENDS, "kind": Column("Kind", "text", "as for an edge"), **_CONFIDENCES},
+        {**ENDS, "kind": ResultColumn("Kind", "text", "as for an edge"), **_CONFIDENCES},
         on_page=False,
     ),
-    "frequencies": Frame(
+    "frequencies": ResultFrame(
         "With `--bootstrap`: every pair that a resample joined.",
         {
             **ENDS,
             "confidence": _CONFIDENCES["confidence"],
-            "forward": Column("Forward", "percent", "the share with source → target"),
-            "backward": Column("Backward", "percent", "the share with target → source"),
-            "undecided": Column("Undecided", "percent", "the share with any other mark"),
+            "forward": ResultColumn("Forward", "percent", "the share with source → target"),
+            "backward": ResultColumn("Backward", "percent", "the share with target → source"),
+            "undecided": ResultColumn("Undecided", "percent", "the share with any other mark"),
         },
         on_page=False,
     ),

@@ -8,7 +8,7 @@ Format = Literal["text", "name", "names", "signed", "decimal", "percent", "whole
 
 
 @dataclass(frozen=True)
-class Column:
+class ResultColumn:
     label: str
     format: Format
     meaning: str
@@ -19,21 +19,21 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Frame:
+class ResultFrame:
     meaning: str
-    columns: dict[str, Column]
+    columns: dict[str, ResultColumn]
     # Only what the page shows goes into it, so that nothing else can be sent on by accident.
     on_page: bool = True
 
 
 ENDS = {
-    "source": Column("Source", "name", "the variable at the start"),
-    "target": Column("Target", "name", "the variable at the end"),
+    "source": ResultColumn("Source", "name", "the variable at the start"),
+    "target": ResultColumn("Target", "name", "the variable at the end"),
 }
 NAMES = {
-    "name": Column("Name", "text", "the variable's name"),
-    "label": Column(
+    "name": ResultColumn("Name", "text", "the variable's name"),
+    "label": ResultColumn(
         "Label", "text", "its wording, from `--labels` or the file; only if any has one"
     ),
-    "twin_of": Column("A copy of", "name", "the variable that stood for it in the search"),
+    "twin_of": ResultColumn("A copy of", "name", "the variable that stood for it in the search"),
 }
