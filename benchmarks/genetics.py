@@ -75,9 +75,7 @@ def studies():
             rows.append({"study": name, **counts, "sets_with_the_cause": np.mean(held)})
     means = pd.DataFrame(rows).groupby("study", sort=False).mean()
     print_table("Eight studies, means of five seeds", means.reset_index().to_dict("records"))
-    print(
-        f"False: {means.eqtls_false.sum() / (means.eqtls_false + means.eqtls_right).sum():.1%}"
-    )
+    print(f"False: {means.eqtls_false.sum() / (means.eqtls_false + means.eqtls_right).sum():.1%}")
 
 
 def nulls():

@@ -95,7 +95,9 @@ def recovery():
     for design, layers, judges in designs():
         scores = {name: [] for name in judges}
         for within, between in product(*HINDSIGHT[design]):
-            model = fitted(layers, tol=1e-2, alpha_within=within, alpha_between=between)[0]
+            model = fitted(
+                layers, tol=1e-2, alpha_within=within, alpha_between=between, weights="shrunk"
+            )[0]
             for name, judge in judges.items():
                 scores[name].append([judge(model, "shrunk"), judge(model)])
         automatic = fitted(layers)[0]

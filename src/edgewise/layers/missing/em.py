@@ -21,6 +21,8 @@ MOST_STEPS = 100
 # Filled-in values have settled when a step moves them by less than this share of a standard
 # error (1 / √n), as a root mean square over the samples.
 SETTLED = 0.15
+# In a layer of thousands, a few stragglers are not worth refitting all the rest.
+_NEARLY_ALL = 0.997
 
 # A layer's next fit, from the expected statistics, its name and its last fit.
 Step = Callable[[Expected, str, Fit], Fit]
@@ -65,7 +67,8 @@ def settle(
             return False
         cells = np.ix_(part.members, np.flatnonzero(part.active))
         squares = np.mean((now[cells] - fitted_at[name][cells]) ** 2, axis=1)
-        return bool((squares.max() if each else squares.mean()) * part.active.sum() > SETTLED**2)
+        moved = np.quantile(squares, _NEARLY_ALL, method="higher") if each else squares.mean()
+        return bool(moved * part.active.sum() > SETTLED**2)
 
     for _ in range(MOST_STEPS):
         if not moving:
