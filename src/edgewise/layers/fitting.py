@@ -87,7 +87,9 @@ def fit_chain(mapper: Mapper, options: LayersOptions, runtime: Runtime) -> Chain
                 for name, fit in shrunk.fits.items()
             }
             refitted, evidence = _refit(replace(shrunk, fits=proposed), courts, options, runtime)
-            shrunk = replace(shrunk, expected=refitted.expected)  # One is enough to hold.
+            # Of the E-steps, only the means are needed from here on.
+            means = replace(refitted.expected, values=np.empty((0, 0)), spreads=[])
+            shrunk, refitted = (replace(each, expected=means) for each in (shrunk, refitted))
             return Chain(panel, selected, shrunk, refitted, courts, evidence)
         evidence = {}
         for name in selected:

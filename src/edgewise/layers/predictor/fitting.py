@@ -37,7 +37,7 @@ def fit_predictor(mapper: Mapper, chain: Chain, given: tuple[str, ...], name: st
     adjustment = replace(whole.without_factors(), relatedness=None)
     pools, dense = _pools(mapper, chain, given, len(samples))
     parts = (_values(mapper, chain, source, pool, samples) for source, pool in pools.items())
-    x = np.nan_to_num(np.vstack([*parts], dtype=np.float32), copy=False)
+    x = np.nan_to_num(np.vstack([*parts]), copy=False)
     y = _values(mapper, chain, name, np.arange(block.size), samples)
     network = _network(mapper, chain, pools, x, name)
     (inputs, x_lengths), (outputs, y_lengths), (guesses, lengths) = (
@@ -67,7 +67,7 @@ def fit_predictor(mapper: Mapper, chain: Chain, given: tuple[str, ...], name: st
     used = (np.diff(sparse.indptr) > 0) | basis.any(axis=1) | np.concatenate(acting)
     return Predictor(
         {source: pools[source][kept] for source, kept in _by_layer(used, pools).items()},
-        whole.widened(regress(y, adjustment.design)[0], adjustment),
+        whole.widened(regress(y.astype(np.float64), adjustment.design)[0], adjustment),
         sparse[used],
         basis[used],
         loadings.astype(np.float32),
@@ -114,13 +114,13 @@ def _values(mapper: Mapper, chain: Chain, name: str, variables: Ints, samples: I
             :, np.searchsorted(np.flatnonzero(block.present), samples)
         ]
     else:
-        values = block.values(variables, samples, plain).copy()
+        values = block.values(variables, samples, plain)
     if (means := chain.refitted.expected.means.get(name)) is not None:
         at = pd.Index(chain.panel.parts[name].variables).get_indexer(pd.Index(variables))
         shifts = whole.split(means[1:])
         slopes = np.vstack([means[0], *(shifts[term] for term in plain.blocks)])[:, at[at >= 0]]
         values[at >= 0] -= (slopes[0] + plain.design @ slopes[1:]).T
-    return values
+    return values.astype(np.float32)
 
 
 def _unit(adjustment: Adjustment, values: Floats) -> tuple[Floats, Floats]:

@@ -173,16 +173,12 @@ def _fit_parts(
 ) -> _Parts:
     """Past the first `width` inputs come the guesses, and past the `named` parts components."""
     count, lengths = len(parts), np.maximum(np.linalg.norm(parts, axis=1), 1e-6)
-    outputs = spectrum.rotate(parts / lengths[:, None])
+    outputs = spectrum.rotate(parts)
+    outputs /= lengths[:, None]
     residuals, doubts, active = outputs.copy(), np.zeros((count, 1)), np.arange(count)
     guessed = np.flatnonzero(odds)
     keys, found = guessed << 32 | width + guessed, np.zeros((len(guessed), 2))
-    # Small effects could take what the guess explains, and hide it. Start from the likelier.
-    own, guesses = outputs[guessed], inputs[width + guessed]
-    less = own - np.vecdot(own, guesses)[:, None] * guesses
-    gains = spectrum.logs(less).max(axis=1) - spectrum.logs(own).max(axis=1)
-    left = outputs.copy()
-    left[guessed] = np.where((gains > -np.log(odds[guessed]))[:, None], less, own)
+    left = _start(outputs, inputs[width:], odds, spectrum)
     for _ in range(_ROUNDS):
         share = (spectrum.shares(left, doubts[:, 0]) @ _SHARES)[:, None].astype(np.float32)
         precisions = 1 / (share * spectrum.padded + 1 - share)
@@ -205,7 +201,20 @@ def _fit_parts(
         left, active = residuals, np.flatnonzero(np.bincount(columns, found[:, 1], count) > 0.5)
     small, variances = spectrum.noise(residuals, doubts[:, 0])
     sparse = sp.csc_array((found[:, 0] * lengths[columns], (rows, columns)), (len(inputs), count))
-    return _Parts(sparse, small * lengths[:, None], variances * lengths**2)
+    small *= lengths[:, None]
+    return _Parts(sparse, small, variances * lengths**2)
+
+
+def _start(outputs: Floats, guesses: Floats, odds: Floats, spectrum: _Spectrum) -> Floats:
+    """Each output with or without its guess, whichever is likelier. Small effects that were fitted
+    to the whole could take what the guess explains, and hide it."""
+    left, guessed = outputs.copy(), np.flatnonzero(odds)
+    for some in np.array_split(guessed, len(guessed) // _OUTPUTS_PER_TASK + 1):
+        own = outputs[some]
+        less = own - np.vecdot(own, guesses[some])[:, None] * guesses[some]
+        gains = spectrum.logs(less).max(axis=1) - spectrum.logs(own).max(axis=1)
+        left[some] = np.where((gains > -np.log(odds[some]))[:, None], less, own)
+    return left
 
 
 def _screen(inputs: Floats, residuals: Floats, outputs: Ints, runtime: Runtime) -> Ints:
