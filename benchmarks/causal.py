@@ -221,8 +221,8 @@ def ablation():
     changes = [
         {},
         {"odds_multiplier": 1.0},
-        {"edge_cost": 0.0},
         {"first_edge_cost": 0.0},
+        {"least_edge_cost": 0.0},
         {"term_cost": 0.0},
         {"term_cost": 6.0},
         {"regression_gain": 1e9},

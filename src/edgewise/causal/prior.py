@@ -31,6 +31,6 @@ def edge_prior(edges: float, variables: int, excess: Floats, thresholds: CausalT
     A pair's design effect is 1 + the product of its `excess`, and multiplies its cost.
     """
     odds = (variables * (variables - 1) / 2 - edges + 1) / (edges + 1)
-    cost = thresholds.odds_multiplier * math.log(max(odds, 1)) + thresholds.edge_cost
+    cost = thresholds.odds_multiplier * math.log(max(odds, 1))
     cost = max(cost + thresholds.first_edge_cost / (edges + 1), thresholds.least_edge_cost)
     return Prior(cost, excess * math.sqrt(cost))

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 
 class CausalThresholds(NamedTuple):
-    # An edge costs this multiple of its log prior odds, plus this much. The multiple keeps wide
-    # tables of noise empty, and the addition narrow ones.
+    # An edge costs this multiple of its log prior odds: a search of a wide table finds more false
+    # edges than testing each pair once would.
     odds_multiplier: float = 1.25
-    edge_cost: float = 0.5
     # What the first edge costs besides: a table may well be noise.
-    first_edge_cost: float = 1.5
+    first_edge_cost: float = 2.0
     # The least that an edge costs, however dense the first graph was.
     least_edge_cost: float = 2.0
     # What a bend, a product or an uneven spread costs beyond its Occam factor: there are many to
