@@ -157,7 +157,7 @@ def describe(matrix: Sparse, samples: pd.Index) -> list[Note]:
             " and ".join, zip(samples[pairs.row[same]], samples[pairs.col[same]], strict=True)
         )
         message = (
-            f"{same.sum():,} pairs of samples are genetically the same, as twins, clones or "
+            "Some samples are genetically the same, as twins, clones or "
             f"repeats are: {listed(twins)}. They are kept, and count as relatives."
         )
         notes.append(Note("duplicate samples", message))
