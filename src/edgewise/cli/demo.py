@@ -44,7 +44,7 @@ def _lung_cancer(output: Path, seed: int, running: RunFlags) -> str:
 def _genetics(output: Path, seed: int, running: RunFlags) -> str:
     from edgewise.simulate.studies import genetic_study
 
-    study = genetic_study(seed=seed)
+    study = genetic_study(1000, seed=seed)
     data, result = output / f"genetic-{seed}", output / "layers"
     write_new(study.files(), data)
     sources = {name: data / f"{name}.csv" for name in study.layers}
