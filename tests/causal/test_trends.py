@@ -158,3 +158,9 @@ def test_a_calendar_column_is_left_out_and_unordered_levels_are_flagged():
     assert notes(lagged, "clock")[0].variables == ("term",)
     assert notes(lagged, "trend-kept")[0].variables == ("sky",)
     assert column(lagged, "x").values.tolist() == frame["x"][1:].tolist()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_what_is_left_of_seasonal_yes_or_no_joins_nothing(seed):
+    frame = unrelated(lambda rng, t: noise(rng, len(t)) < wave(rng, t, 7) / 2, 1000, seed)
+    assert not joining_series(ew.learn_causal(frame, lags=2, arrows="all").result)

@@ -49,7 +49,10 @@ def learn(
         for node, name in enumerate(sample.names)
         if (split_lag(name)[0] if options.lags else name) in options.targets
     )
-    problem = CausalProblem(sample, constraints, options, thresholds or CausalThresholds(), targets)
+    linear = any(column.detrended_levels for column in table.columns)
+    problem = CausalProblem(
+        sample, constraints, options, thresholds or CausalThresholds(), targets, linear=linear
+    )
     if options.reconciles and targets:
         with runtime.stage("growing from the target"):
             problem = around_targets(problem, runtime)

@@ -72,6 +72,7 @@ def fit_dag(
     """Search from `order` and those of `arcs` that agree with it, under `model` if one is given."""
     sample, effort = problem.sample, problem.options.effort
     rng = np.random.default_rng(problem.options.seed)
+    model = model or (Gaussian if problem.linear else None)
     first = model or (Dirichlet if sample.discrete else Gaussian)
     score = Score(first(_pilot(sample, first).hot_deck(rng), problem.thresholds, runtime))
     candidates = Candidates(problem.constraints, score.model)

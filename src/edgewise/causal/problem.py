@@ -22,6 +22,8 @@ class CausalProblem:
     among: int | None = None  # the wider table's number of variables
     # For a resample: the arrows whose shape passed its test of fit on all rows.
     shaped: frozenset[Edge] = frozenset()
+    # The few values left of detrended levels still tell the time, which bends would pick up.
+    linear: bool = False
 
     def within(self, region: Sequence[int]) -> "CausalProblem":
         """The problem of these variables alone, which include the targets."""
@@ -35,4 +37,5 @@ class CausalProblem:
             self.thresholds,
             tuple(map(region.index, self.targets)),
             among=self.among or len(self.sample),
+            linear=self.linear,
         )

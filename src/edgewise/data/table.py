@@ -25,6 +25,8 @@ class Column:
     levels: tuple[str, ...] = ()
     # Categorical only because its numbers take few values, so they may well be ordered.
     numbered: bool = False
+    # Continuous only because a trend or a season was taken from its levels.
+    detrended_levels: bool = False
 
 
 @dataclass(frozen=True)

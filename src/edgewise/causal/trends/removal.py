@@ -80,7 +80,9 @@ def remove_trends(columns: list[Column], clock: Ints, series: Ints) -> Removal:
         elif its.sum() > 1:
             unordered.append(name)
         else:
-            removal.columns[name] = Column(name, "continuous", values[its][0])
+            removal.columns[name] = Column(
+                name, "continuous", values[its][0], detrended_levels=bool(columns[owner].levels)
+            )
     recoded = [c.name for c in columns if c.levels and c.name in removal.columns]
     removal.notes += _notes(removal, _described(patterns, by_time), recoded, unordered)
     return removal
