@@ -19,7 +19,7 @@ def faint():
         frame
         for frame in (linear(FAINT, 300, seed) for seed in range(30))
         if ("b", "c", "directed") in drawn(learned(frame, arrows="all").edges)
-        and learned(frame, bootstrap=20).edges["confidence"].min() < 0.4
+        and learned(frame).edges["confidence"].min() < 0.3
     )
 
 

@@ -54,7 +54,7 @@ def test_an_effect_is_that_of_generalised_least_squares(families):
 
 def test_relatives_work_with_plink_files_em_and_the_bootstrap(families, tmp_path):
     snps = families["snps"]
-    to_bed(tmp_path / "x.bed", snps.to_numpy(), {"iid": snps.index, "sid": snps.columns})
+    to_bed(tmp_path / "x.bed", snps.to_numpy(copy=True), {"iid": snps.index, "sid": snps.columns})
     genes = families["genes"][:200]
     layers = families | {
         "snps": tmp_path / "x.bed",

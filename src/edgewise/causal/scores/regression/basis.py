@@ -24,6 +24,8 @@ _MOST_LEVELS = 48  # Rarer ones are pooled.
 _HEAP, _LIMIT = 0.1, 0.02
 # Outliers rule a column whose mean deviation is less than this share of its standard deviation.
 _WILD = 0.45
+# Fewer rows cannot show the noise's shape, so a rare level would be credited with any outlier.
+_FEWEST_FOR_RAW = 30
 # A censored amount whose normal scores hold less of it is more likely to act as its log does.
 _NEAR_NORMAL = 0.75
 _FAR = 20.0  # a normal score that stands for infinity
@@ -167,7 +169,7 @@ def _number(values: Floats, jitter: Floats | None) -> _Coding:
     rows, shares, before = len(values), sizes / len(values), np.cumsum(sizes) - sizes
     scores = ndtri((before + sizes / 2) / rows)
     raw = _standard(distinct, shares)
-    is_tame = bool(shares @ np.abs(raw) > _WILD)
+    is_tame = rows >= _FEWEST_FOR_RAW and bool(shares @ np.abs(raw) > _WILD)
     if jitter is None or _has_heap(sizes):
         lower, upper = (ndtri(end / rows).clip(-_FAR, _FAR) for end in (before, before + sizes))
         ends = (
