@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from edgewise.causal.scores.gaussian import Gaussian
 from edgewise.causal.search.search import Search
 from edgewise.graphs.equivalence import cpdag
 from edgewise.graphs.pdag import Pdag
@@ -166,3 +167,8 @@ def test_a_line_stays_with_the_linear_model_and_levels_with_tables(runtime):
         for kind in (*KINDS, "nongaussian")
     }
     assert list(names.values()) == ["linear", "table", "regression", "regression"]
+
+
+def test_a_long_linear_table_keeps_the_linear_model(runtime):
+    frame = random_network("gaussian", 8, 150_000, seed=0).data
+    assert isinstance(fitted(frame, runtime).score.model, Gaussian)

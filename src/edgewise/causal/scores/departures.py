@@ -27,7 +27,8 @@ def departs(model: Gaussian, parents: Ints) -> bool:
     level = model.thresholds.departure_level / _TESTS
     rows = int(np.clip(_WORK / size**2, _LEAST_ROWS, _MOST_ROWS))
     moments = sample.moments(runtime)
-    values = moments.values[:, : rows + rows // 2] if sample.rows > 2 * rows else moments.values
+    # The rows are sorted, so the first ones would be a truncated sample.
+    values = np.ascontiguousarray(moments.values[:, :: max(1, sample.rows // rows)])
     if sample.set_rows.any() or sample.ranked:
         return True
     residuals = _residuals(values, moments.products, parents)
