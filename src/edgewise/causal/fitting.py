@@ -84,13 +84,15 @@ def fit_dag(
         return _on_all_rows(sample, _rounds(fit, effort))
     if sample.discrete:
         fit = _under(fit, Gaussian, sample)
+    rival = None
     if not sample.levels.any():
         fit = _rounds(fit, effort)
         assert isinstance(fit.score.model, Gaussian)
         if not departs(fit.score.model, fit.parents):
             return fit
     elif tables and is_mostly_discrete(sample):
-        fit = _from_tables(problem, fit)
+        # The tables' graph is a poor start if the numbers are causes, so the linear one competes.
+        fit, rival = _from_tables(problem, fit), _rounds(fit, effort * _FIRST_GUESS, 1).progress
     else:
         fit = _rounds(fit, effort * _FIRST_GUESS, 1)
     fit.score.model.sample.release()
@@ -98,8 +100,11 @@ def fit_dag(
     strict = replace(fit.search, prior=_prior(problem, 0))
     fit = _with_prior(problem, fit, lengths(strict.pruned(fit.progress)).sum())
     checked = with_orders_checked(fit.score, fit.parents)
-    fit = FittedDag(replace(fit.search, score=checked), fit.progress)
-    return _on_all_rows(sample, _rounds(fit, effort))
+    fit = _rounds(FittedDag(replace(fit.search, score=checked), fit.progress), effort)
+    if rival is not None:
+        other = _rounds(FittedDag(fit.search, rival.afresh()), effort).progress
+        fit = max(fit, FittedDag(fit.search, other), key=_objective)
+    return _on_all_rows(sample, fit)
 
 
 def refitted(fit: FittedDag, rows: Ints, pool: Ints, rng: np.random.Generator) -> FittedDag:
@@ -126,6 +131,11 @@ def _from_tables(problem: CausalProblem, fit: FittedDag) -> FittedDag:
         nodes[np.argsort(inner.progress.position, stable=True)], order[~has_levels[order]]
     ]
     return FittedDag(fit.search, start(fit.search.candidates, order, arcs))
+
+
+def _objective(fit: FittedDag) -> float:
+    scores = fit.score.of(np.arange(len(fit.parents)), fit.parents)
+    return float(scores.sum() - fit.search.prior.costs(fit.parents)[fit.parents >= 0].sum())
 
 
 def _prior(problem: CausalProblem, edges: float) -> Prior:

@@ -46,7 +46,9 @@ class Listing:
         return np.searchsorted(self.kept[layer], variables)
 
     def names(self, layer: str, variables: Ints) -> Array:
-        names = self.cohort.blocks[layer].layer.variables.index[variables].to_numpy(object, copy=True)
+        names = (
+            self.cohort.blocks[layer].layer.variables.index[variables].to_numpy(object, copy=True)
+        )
         known = np.isin(variables, self.kept[layer])
         names[known] = self._labels[layer][self.places(layer, variables[known])]
         return names
