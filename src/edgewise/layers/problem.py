@@ -158,6 +158,11 @@ class Problem:
             return self.outputs[:, :0], self.covariance_rows(slice(None))
         return self.outputs, self.covariance
 
+    @cached_property
+    def rounded_rows(self) -> Floats:
+        """The rows of `compact` in float32, for scans."""
+        return self.compact[0].astype(np.float32)
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:

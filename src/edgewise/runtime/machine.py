@@ -1,5 +1,7 @@
 """A few operations that Numba lacks, each in plain Python and again as machine code."""
 
+import threading
+import zlib
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,6 +27,7 @@ T = TypeVar("T")
 LANES = 8  # Bitsets come in multiples of this many 64-bit words.
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
+_COUNTING = threading.Lock()
 _MULTIPLIERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 
 
@@ -53,6 +56,13 @@ def lowest_bit(mask: int) -> int:
     return int(mask & -mask).bit_length() - 1
 
 
+def fetch_add(counts: Ints, place: int, amount: int) -> int:
+    """Add to a count that threads share, and return what it was."""
+    with _COUNTING:
+        counts[place] += amount
+        return int(counts[place]) - amount
+
+
 def by_reference(record: T) -> T:
     """A named tuple that helpers receive as one pointer, where Numba would copy every field.
 
@@ -61,7 +71,7 @@ def by_reference(record: T) -> T:
     return record
 
 
-def _call(builder: Any, name: str, result: Any, argument: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, argument: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [argument])
 
@@ -78,9 +88,9 @@ def _emit_overlap(context: Any, builder: Any, signature: Any, arguments: Any) ->
         both = builder.and_(builder.load(a, align=8), builder.load(b, align=8))
         if out:
             builder.store(both, out[0], align=8)
-        ones = _call(builder, f"llvm.ctpop.v{LANES}i64", _VECTOR, both)
+        ones = call_llvm(builder, f"llvm.ctpop.v{LANES}i64", _VECTOR, both)
         builder.store(builder.add(builder.load(total), ones), total)
-    return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, builder.load(total))
+    return call_llvm(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, builder.load(total))
 
 
 def _emit_scramble(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -96,6 +106,12 @@ def _emit_lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any)
     return builder.cttz(arguments[0], cgutils.true_bit)
 
 
+def _emit_fetch_add(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    counts, place, amount = arguments
+    start = context.make_array(signature.args[0])(context, builder, counts).data
+    return builder.atomic_rmw("add", builder.gep(start, [place]), amount, "acq_rel")
+
+
 class Reference(types.Type):
     def __init__(self, record: Any) -> None:
         self.record = record
@@ -103,7 +119,8 @@ class Reference(types.Type):
 
     @property
     def mangling_args(self) -> tuple[str, tuple[()]]:
-        return f"Reference{self.record.instance_class.__name__}", ()
+        """Short, yet distinct for each type of record, as cached code is linked by these names."""
+        return f"Reference{zlib.crc32(str(self.record).encode()):x}", ()
 
     def field(self, name: str) -> Any:
         kind = self.record[self.record.fields.index(name)]
@@ -146,4 +163,5 @@ compile_as(overlap, lambda a, b: types.int64, _emit_overlap)
 compile_as(intersect, lambda a, b, out: types.int64, _emit_overlap)
 compile_as(scramble, lambda a, b: types.int64(types.int64, types.int64), _emit_scramble)
 compile_as(lowest_bit, lambda mask: types.int64(types.int64), _emit_lowest_bit)
+compile_as(fetch_add, lambda counts, place, amount: types.int64, _emit_fetch_add)
 compile_as(by_reference, lambda record: Reference(record), _emit_reference)

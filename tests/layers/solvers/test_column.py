@@ -216,7 +216,7 @@ def test_a_resumed_fit_skips_finished_work_and_ends_the_same(tmp_path, monkeypat
     whole = fitted(False)
     assert not fitted(True, max_rounds=2).converged
     resumed = fitted(True)
-    monkeypatch.delattr(rounds, "sweep")
+    monkeypatch.delattr(rounds, "sweep_strips")
     monkeypatch.setattr(screen, "_scan_slice", lambda *_: pytest.fail("scanned again"))
     for fit in (resumed, fitted(True)):
         assert not (fit.precision != whole.precision).nnz

@@ -35,8 +35,8 @@ def scan_pairs(
         allowed = (listed < np.inf) & (rows != columns)
         return rows[allowed], columns[allowed], 0.0, True
     ranks = np.argsort(order)
-    outputs, covariance = problem.compact
-    left = right = outputs.astype(np.float32)[order]
+    covariance = problem.compact[1]
+    left = right = problem.rounded_rows[order]
     if means.any():
         means = means[order, : problem.outputs.shape[1]].astype(np.float32, copy=False)
         left, right = np.hstack([left, means]), np.hstack([right, -means])

@@ -1,7 +1,10 @@
 """Σ as dense diagonal blocks, one for each connected part of the working graph."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,14 +13,18 @@ from edgewise.layers.problem import TooLargeError
 from edgewise.layers.scans.products import aligned
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.vectors import WIDTH
+
+R = TypeVar("R")
 
 # Small components share a block, so that each call of a kernel has enough to do.
 _SHARED_SIZE = 128
+_CELLS_PER_TASK = 1 << 20
 
 
 @dataclass(eq=False)
 class Block:
-    """Some outputs, from `start` on in the order, and their Σ with its rows padded by zeros."""
+    """Some outputs, from `start` on in the order, and their Σ, padded by zeros to whole strips."""
 
     start: int
     members: Ints
@@ -31,9 +38,10 @@ class Blocks:
     def __init__(self, order: Ints, cuts: list[int], dtype: type, allowed: float) -> None:
         self.order, self.dtype = order, dtype
         sizes = np.diff(cuts)
+        heights = WIDTH * -(-sizes // WIDTH)
         # An odd number of cache lines per row keeps a column from falling in few cache sets.
-        strides = 16 * (-(-sizes // 16) | 1)
-        ends = np.cumsum(sizes * strides)
+        strides = heights | WIDTH
+        ends = np.cumsum(heights * strides)
         self.bytes = int(ends[-1]) * np.dtype(dtype).itemsize
         if self.bytes > allowed:
             raise TooLargeError(
@@ -45,11 +53,11 @@ class Blocks:
         self.ranks[order] = np.arange(len(order))
         self.labels = np.repeat(np.arange(len(sizes)), sizes)[self.ranks]
         self.places = self.ranks - np.array(cuts)[self.labels]
-        self._offsets = (ends - sizes * strides)[self.labels] + self.places * strides[self.labels]
+        self._offsets = (ends - heights * strides)[self.labels] + self.places * strides[self.labels]
         self.blocks = [
-            Block(start, order[start:stop], cells.reshape(stop - start, -1))
-            for (start, stop), cells in zip(
-                pairwise(cuts), np.split(self.cells, ends[:-1]), strict=True
+            Block(start, order[start:stop], cells.reshape(height, -1))
+            for (start, stop), height, cells in zip(
+                pairwise(cuts), heights, np.split(self.cells, ends[:-1]), strict=True
             )
         ]
 
@@ -79,11 +87,24 @@ class Blocks:
             labels, places, offsets = (
                 known[block.members] for known in (self.labels, self.places, self._offsets)
             )
-            _gather(cells, labels.astype(np.int32), places.astype(np.uint32), offsets, block.sigma)
+            by_label = np.argsort(labels, stable=True)
+            firsts, lasts = (np.searchsorted(labels[by_label], labels + past) for past in (0, 1))
+            gather = partial(
+                _gather, cells, offsets, firsts, lasts, by_label, places[by_label], block.sigma
+            )
+            step = max(1, _CELLS_PER_TASK // len(labels))
+            runtime.map(lambda top: gather(top, top + step), range(0, len(block.sigma), step))
             block.relaxation = self.blocks[labels[0]].relaxation
 
-        runtime.map(fill, made.blocks)
+        made.map(fill, runtime)
         return made
+
+    def map(self, task: Callable[[Block], R], runtime: Runtime) -> list[R]:
+        """A block with more than one thread's share of Σ goes alone, and so may use them all."""
+        share = len(self.cells) / runtime.threads
+        small = [block for block in self.blocks if block.sigma.size <= share]
+        done = dict(zip(small, runtime.map(task, small), strict=True))
+        return [done[block] if block in done else task(block) for block in self.blocks]
 
     def at(self, rows: Ints, columns: Ints) -> Floats:
         """These entries of Σ, each of which lies within a block."""
@@ -119,11 +140,25 @@ def _walk(starts: Ints, neighbours: Ints, roots: Ints, order: Ints, opens: Ints)
             done += 1
 
 
-@kernel
-def _gather(cells: Floats, labels: Ints, places: Ints, offsets: Ints, sigma: Floats) -> None:
-    for i in range(len(labels)):
-        label, offset = labels[i], np.uint64(offsets[i])
-        for k in range(len(labels)):
-            sigma[i, k] = cells[offset + places[k]] if labels[k] == label else 0
-        for k in range(len(labels), sigma.shape[1]):
-            sigma[i, k] = 0
+@kernel(allocates=False)
+def _gather(
+    cells: Floats,
+    offsets: Ints,
+    firsts: Ints,
+    lasts: Ints,
+    columns: Ints,
+    places: Ints,
+    sigma: Floats,
+    top: int,
+    bottom: int,
+) -> None:
+    """Fill some rows. Row i was at `offsets[i]` in `cells`, and the entries from `firsts[i]` to
+    `lasts[i]` name the `columns` that shared its block, and their `places` in it."""
+    for i in range(top, min(bottom, len(sigma))):
+        row = sigma[i]
+        for k in range(len(row)):
+            row[k] = 0
+        if i < len(offsets):
+            old, span = cells[offsets[i] :], slice(firsts[i], lasts[i])
+            for column, place in zip(columns[span], places[span]):  # noqa: B905
+                row[np.uint64(column)] = old[np.uint64(place)]

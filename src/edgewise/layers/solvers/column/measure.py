@@ -87,7 +87,7 @@ def _first_order(
         size, stop = len(block.members), min(start + 4 * _PANEL, len(block.members))
         span = slice(block.start, block.start + size)
         errors = aligned((stop - start, block.sigma.shape[1]), state.dtype)
-        square = _errors(block.sigma, start, starts[block.start :], places, values, errors)
+        square = _errors(block.sigma[:size], start, starts[block.start :], places, values, errors)
         part = slice(*np.searchsorted(ranks, [block.start + start, block.start + stop]))
         i, k = blocks.places[rows[part]], blocks.places[columns[part]]
         inverse[part] = block.sigma[i, k] - paired(errors, i - start, block.sigma, k)

@@ -1,6 +1,8 @@
 """The column solver's outer loop: renew the working sets, sweep, and measure."""
 
+import threading
 import time
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -12,10 +14,12 @@ from edgewise.layers.scans.pairs import scan_pairs
 from edgewise.layers.screen import Screen
 from edgewise.layers.solvers.column.blocks import Block
 from edgewise.layers.solvers.column.measure import measure
-from edgewise.layers.solvers.column.output import lasso_space
+from edgewise.layers.solvers.column.output import new_active
 from edgewise.layers.solvers.column.state import State
-from edgewise.layers.solvers.column.sweep import sweep
+from edgewise.layers.solvers.column.strips import schedule
+from edgewise.layers.solvers.column.sweep import Sweep, sweep_strips
 from edgewise.runtime.executor import Arrays, Runtime
+from edgewise.runtime.phases import Phases, share_out
 
 # The measure is an estimate, so the solver goes a little further than it is asked to.
 _SAFETY = 0.8
@@ -25,7 +29,8 @@ _FLOAT32_TOL, _FLOAT32_CHANGE, _FLOAT32_FLOOR = 1e-5, 2e-7, 2e-3
 _SETTLED = 1e-2
 # Pairs that each output may add in a round. It doubles while that is too few.
 _FIRST_DEPTH = 16
-_USUAL_RATIO = 20
+# Of the subgradient to the distance left, and the most by which that may exceed a sweep's change.
+_USUAL_RATIO, _MOST_SLOWNESS = 2.0, 8.0
 # A round sweeps until its change is this share of the violations that it took in.
 _LOOSENESS = 0.1
 _FIRST_SWEEPS, _MOST_SWEEPS = 2, 48
@@ -78,18 +83,24 @@ def _shortfall(precision: Sparse) -> Floats:
     return np.asarray(1.01 * abs(precision).sum(axis=1) - 2 * precision.diagonal()).clip(min=0)
 
 
+def _slowness(block: Block) -> float:
+    """1 / (1 − ρ), for the rate ρ of plain sweeps that the block's relaxation was tuned to."""
+    return min((block.relaxation / max(2 - block.relaxation, 1e-9)) ** 2, _MOST_SLOWNESS)
+
+
 class _Run:
     """Decides how far to go in each round.
 
-    A sweep's `change` costs nothing to know, and the subgradient costs about two sweeps. Their
-    `ratio` differs between problems by a factor of thousands, so each measurement resets it.
+    A sweep's `change` costs nothing to know, and with the rate of convergence it tells the
+    `distance` left. The subgradient costs about two sweeps. Its `ratio` to the distance differs
+    between problems by a factor of thousands, so each measurement resets it.
     """
 
     def __init__(self, state: State, tol: float, screened: bool, runtime: Runtime) -> None:
         self.state, self.tol, self.screened, self.runtime = state, tol, screened, runtime
         self.screen = Screen.of(state.problem, state.penalties)
         self.depth = _FIRST_DEPTH
-        self.change = self.violation = self.last_change = np.inf
+        self.change = self.distance = self.violation = self.last_change = np.inf
         self.ratio = _USUAL_RATIO * float(np.clip(state.problem.variances.mean() ** 2, 0.01, 1))
         self.idle_rounds, self.most_relaxation = 0, _MOST_RELAXATION
 
@@ -99,7 +110,10 @@ class _Run:
         self._choose_precision(stalled=False)
         self.state.renew(nothing, nothing, prune=True, runtime=self.runtime)
         self.ratio = self.state.problem.memo.get("ratio", self.ratio)
-        self.change = 1.0 if self.state.warm else self._sweeps(_SETTLED, _FIRST_SWEEPS)
+        if self.state.warm:
+            self.change = self.distance = 1.0
+        else:
+            self._sweeps(0.0, _SETTLED, _FIRST_SWEEPS)
 
     def renew(self, *, prune: bool) -> bool:
         """Add the worst violators to the working sets, and say whether those are all there are."""
@@ -135,29 +149,30 @@ class _Run:
         return complete
 
     def might_pass(self) -> bool:
-        return max(self.change, self.violation / 10) * self.ratio <= 2 * self.tol
+        return max(self.distance, self.violation / 10) * self.ratio <= 2 * self.tol
 
     def measure(self) -> float:
         subgradient = measure(self.state, self.screen.copies, self.runtime)
         if subgradient == np.inf:
             self.ratio *= 10
         else:
-            self.ratio = max(subgradient / max(self.change, self.violation, 1e-16), 1e-3)
+            self.ratio = max(subgradient / max(self.distance, self.violation, 1e-16), 1e-3)
         return subgradient
 
     def advance(self) -> None:
         """Sweep: loosely while the working sets are still wrong, and then to the tolerance."""
-        goal = max(0.5 * self.tol / self.ratio, _LOOSENESS * self.violation)
-        single = self.state.dtype == np.float32
+        near, loose = 0.5 * self.tol / self.ratio, _LOOSENESS * self.violation
+        rounding = _FLOAT32_CHANGE if self.state.dtype == np.float32 else 1e-15
         most = _MOST_SWEEPS if self.change < np.inf else _FIRST_SWEEPS
-        self.change = self._sweeps(max(goal, _FLOAT32_CHANGE if single else 1e-15), most)
+        self._sweeps(near, max(loose, rounding), most)
         # Only rounds on the same working sets can be compared.
         idle = self.change > 0.97 * self.last_change and self.violation < self.change + 1e-12
         self.idle_rounds = self.idle_rounds + 1 if idle else 0
         self.last_change = min(self.change, self.last_change) if idle else self.change
         if idle:  # Over-relaxation can keep the signs of coefficients in a cycle.
             self.most_relaxation = 1 + (self.most_relaxation - 1) * 0.7
-        self._choose_precision(stalled=idle or goal < _FLOAT32_CHANGE)
+        goal = max(near * self.change / max(self.distance, 1e-300), loose)
+        self._choose_precision(stalled=idle or 0 < goal < _FLOAT32_CHANGE)
 
     def _choose_precision(self, *, stalled: bool) -> None:
         variances = self.state.variances
@@ -165,56 +180,64 @@ class _Run:
         if self.state.dtype == np.float32 and (stalled or delicate):
             self.state.use_float64()
 
-    def _sweeps(self, goal: float, most: int) -> float:
-        """Settle every block and return the last change. A long round is a checkpoint."""
+    def _sweeps(self, distance: float, change: float, most: int) -> None:
+        """Settle every block to this distance or this change. A long round is a checkpoint."""
         state, blocks = self.state, self.state.blocks.blocks
 
         def compute() -> Arrays:
-            moved, size = np.sum(
-                self.runtime.map(partial(self._settle, goal, most), blocks), axis=0
-            )
+            settle = partial(self._settle, distance, change, most)
+            moved, size = np.transpose(state.blocks.map(settle, self.runtime))
             relaxations = np.array([block.relaxation for block in blocks])
-            return {"change": moved / size, "relaxations": relaxations, **state.swept()}
+            return {"changes": moved / size.sum(), "relaxations": relaxations, **state.swept()}
 
         if len(state.owners) * max(len(block.members) for block in blocks) < _LONG_SWEEP:
-            return float(compute()["change"])
-        found = self.runtime.remember("sweeps", compute)
-        for name, array in state.swept().items():
-            array[...] = found[name]
+            found = compute()
+        else:
+            found = self.runtime.remember("sweeps", compute)
+            for name, array in state.swept().items():
+                array[...] = found[name]
         for block, relaxation in zip(blocks, found["relaxations"].tolist(), strict=True):
             block.relaxation = relaxation
-        return float(found["change"])
+        self.change = float(found["changes"].sum())
+        self.distance = float(found["changes"] @ [_slowness(block) for block in blocks])
 
-    def _settle(self, goal: float, most: int, block: Block) -> tuple[float, float]:
+    def _settle(
+        self, distance: float, change: float, most: int, block: Block
+    ) -> tuple[float, float]:
         """Sweep one block with successive over-relaxation, tuned by the rate of convergence."""
-        before = np.inf
+        before, sweep = np.inf, self._sweeper(block)
         for done in range(most):
             block.relaxation = min(block.relaxation, self.most_relaxation)
             # New entries make a jump, which must not be overshot.
             omega = block.relaxation if done or self.violation < self.change else 1.0
-            moved, size = self._sweep(block, omega)
-            if moved <= goal * size:
+            moved, size = sweep(omega)
+            if moved <= max(distance / _slowness(block), change) * size:
                 break
             rate, before = moved / before, moved
-            if done % 3 == 2 and omega - 1 < rate < 1:
+            if done % 2 and omega - 1 < rate < 1:
                 plain_rate = min((rate + omega - 1) ** 2 / (rate * omega**2), 1)
                 block.relaxation = 2 / (1 + (1 - plain_rate) ** 0.5)
         return moved, size
 
-    def _sweep(self, block: Block, relaxation: float) -> tuple[float, float]:
+    def _sweeper(self, block: Block) -> Callable[[float], tuple[float, float]]:
+        """What sweeps the block with a given relaxation, and returns its change and its size."""
         state, count = self.state, len(block.members)
-        arrays = block.sigma, state.table, block.members
-        lasso, current = lasso_space(state.widest, *arrays[:2]), np.zeros(count, np.int64)
+        order = schedule(count, *state.edges_in(block))
+        shared = block.sigma, state.table, block.members, order, state.sets, state.variances
         noise = 1e-6 if state.dtype == np.float32 else 1e-12
-        records = state.sets, state.variances, lasso
+        widest = int((state.starts[block.members + 1] - state.starts[block.members]).max())
         # Short calls let Ctrl-C through.
-        step = 512 if state.widest**2 * (state.table.shape[1] + 100) < 1e7 else 32
+        most = 256 if widest**2 * (state.table.shape[1] + 100) < 1e7 else 4
+        per_member, scratch = np.empty((3, count)), threading.local()
 
-        def part(first: int) -> tuple[float, float]:
-            last = min(first + step, count)
-            return sweep(*arrays, first, last, current, *records, relaxation, noise)
+        def work(sweep: Sweep, phases: Phases, task: int) -> int:
+            if not hasattr(scratch, "active"):
+                scratch.active = new_active(widest, block.sigma, state.table)
+            return sweep_strips(sweep, scratch.active, most, phases, task)
 
-        # The parts must go in order. A map of one item is where a called-off task stops.
-        parts = [self.runtime.map(part, [first])[0] for first in range(0, count, step)]
-        moved, size = map(sum, zip(*parts, strict=True))
-        return moved, size
+        def swept(relaxation: float) -> tuple[float, float]:
+            sweep = Sweep(*shared, relaxation, noise, *per_member)
+            share_out(partial(work, sweep), order.gates, self.runtime)
+            return float(sweep.moved.sum()), float(sweep.sizes.sum())
+
+        return swept

@@ -4,45 +4,49 @@ from typing import Any
 
 from edgewise.arrays import Floats, Ints
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.vectors import WIDTH, across, flushed, put, total, zeros_as
 
 _Four = tuple[Any, Any, Any, Any]
 
 
-@kernel(helper=True, allocates=False, fastmath=True, inline=True)
-def dot(matrix: Floats, row: int, vector: Floats) -> float:
-    total = matrix.dtype.type(0)
-    for k in range(matrix.shape[1]):
-        total += matrix[row, k] * vector[k]
-    return float(total)
+@kernel(helper=True, allocates=False, inline=True)
+def dot(matrix: Floats, row: int, line: Floats) -> float:
+    """Of a row and a `line`, which is a matrix of one row."""
+    sums = zeros_as(matrix)
+    for k in range(0, matrix.shape[1], WIDTH):
+        sums += across(matrix, row, k) * across(line, 0, k)
+    return total(sums)
 
 
-@kernel(helper=True, allocates=False, fastmath=True)
-def combine(matrix: Floats, rows: Ints, weights: Floats, count: int, out: Floats) -> None:
-    """out = Σ weights × rows of the matrix, four rows to a pass. Both lists have room for that."""
-    for k in range(matrix.shape[1]):
-        out[k] = 0
-    for s in range(count, count + 3):
-        rows[s], weights[s] = rows[max(count - 1, 0)], 0
-    for s in range(0, count, 4):
+@kernel(helper=True, allocates=False)
+def combine(matrix: Floats, rows: Ints, weights: Floats, count: int, line: Floats) -> None:
+    """line = Σ weights × rows of the matrix, four rows to a pass. Both lists have room for that."""
+    for s in range(count, count + 4):
+        rows[s], weights[s] = rows[count - 1] if count else 0, 0
+    for s in range(0, max(count, 1), 4):
         a, b, c, d = rows[s], rows[s + 1], rows[s + 2], rows[s + 3]
         of_a, of_b, of_c, of_d = weights[s], weights[s + 1], weights[s + 2], weights[s + 3]
-        for k in range(matrix.shape[1]):
-            first_two = of_a * matrix[a, k] + of_b * matrix[b, k]
-            out[k] += first_two + of_c * matrix[c, k] + of_d * matrix[d, k]
+        for k in range(0, matrix.shape[1], WIDTH):
+            sums = across(line, 0, k) if s else zeros_as(line)
+            sums += of_a * across(matrix, a, k) + of_b * across(matrix, b, k)
+            put(line, 0, k, sums + of_c * across(matrix, c, k) + of_d * across(matrix, d, k))
 
 
-@kernel(helper=True, allocates=False, fastmath=True)
-def relax(matrix: Floats, row: int, update: Floats, relaxation: float, tiny: float) -> float:
-    """Move a row past its update, and return its square. Tiny entries would turn subnormal."""
-    single = matrix.dtype.type
-    of_old, of_new, least = single(1 - relaxation), single(relaxation), single(tiny)
-    square = single(0)
-    for k in range(matrix.shape[1]):
-        value = of_old * matrix[row, k] + of_new * update[k]
-        value = single(0) if abs(value) < least else value
-        matrix[row, k] = value
-        square += value * value
-    return float(square)
+@kernel(helper=True, allocates=False, inline=True)
+def relaxed(old: Floats, update: Floats, relaxation: float, tiny: float) -> Floats:
+    """A vector moved past its update. Tiny entries would turn subnormal."""
+    return flushed((1 - relaxation) * old + relaxation * update, tiny)
+
+
+@kernel(helper=True, allocates=False)
+def relax(matrix: Floats, row: int, line: Floats, relaxation: float, tiny: float) -> float:
+    """Move a row past its update, and return its square."""
+    squares = zeros_as(matrix)
+    for k in range(0, matrix.shape[1], WIDTH):
+        values = relaxed(across(matrix, row, k), across(line, 0, k), relaxation, tiny)
+        put(matrix, row, k, values)
+        squares += values * values
+    return total(squares)
 
 
 @kernel(helper=True, allocates=False, fastmath=True)
@@ -52,7 +56,7 @@ def extend_gram(table: Floats, rows: Ints, built: int, count: int, gram: Floats)
     It goes in 4×4 tiles, for which `rows` and `gram` have room to spare.
     """
     for s in range(count, count + 3):
-        rows[s] = 0
+        rows[s] = rows[0]
     zero = table.dtype.type(0)
     for s in range(built, count, 4):
         own = rows[s], rows[s + 1], rows[s + 2], rows[s + 3]

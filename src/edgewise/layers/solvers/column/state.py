@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.problem import Fit, Penalties, Problem, Sparse, check_room
 from edgewise.layers.scans.products import aligned, paired
-from edgewise.layers.solvers.column.blocks import Blocks
+from edgewise.layers.solvers.column.blocks import Block, Blocks
 from edgewise.layers.solvers.column.output import Sets
 from edgewise.layers.solvers.column.sweep import Variances
 from edgewise.runtime.executor import Arrays, Runtime
@@ -78,6 +78,14 @@ class State:
         entries = self.partners, self.coefficients, self.targets, self.limits
         return Sets(self.blocks.places, self.starts, *entries)
 
+    def edges_in(self, block: Block) -> tuple[Ints, Ints]:
+        """The places in a block of both ends of each of its working edges."""
+        firsts = self.starts[block.members]
+        counts = self.starts[block.members + 1] - firsts
+        entries = np.arange(counts.sum()) + np.repeat(firsts - counts.cumsum() + counts, counts)
+        entries = entries[self.inner[entries]]
+        return self.blocks.places[self.owners[entries]], self.blocks.places[self.variables[entries]]
+
     def swept(self) -> Arrays:
         """The arrays that a sweep changes."""
         return {
@@ -113,7 +121,7 @@ class State:
 
         used, slots = np.unique(self.variables[~inner] - q, return_inverse=True)
         rows_in_use = 2 * len(used) * self.table.shape[1] * np.dtype(self.dtype).itemsize
-        check_room(rows_in_use + 16 * self.widest**2, runtime)
+        check_room(rows_in_use + 16 * self.widest**2 * runtime.threads, runtime)
         self._load(used, runtime)
         self.partners = self.variables.copy()
         self.partners[~inner] = q + slots
