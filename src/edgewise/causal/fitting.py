@@ -15,13 +15,14 @@ from edgewise.arrays import Ints
 from edgewise.causal.lists import lengths
 from edgewise.causal.prior import Prior, edge_prior
 from edgewise.causal.problem import CausalProblem
-from edgewise.causal.scores.choice import is_mostly_discrete, needs_tables, with_orders_checked
+from edgewise.causal.scores.choice import needs_tables, with_orders_checked
 from edgewise.causal.scores.departures import departs
 from edgewise.causal.scores.dirichlet import Dirichlet
 from edgewise.causal.scores.gaussian import Gaussian
 from edgewise.causal.scores.model import ModelKind
 from edgewise.causal.scores.regression.model import RegressionModel
 from edgewise.causal.scores.score import Score
+from edgewise.causal.scores.sloped import SlopedTable
 from edgewise.causal.search.candidates import Candidates
 from edgewise.causal.search.search import Search, SearchState, start
 from edgewise.causal.statistics.clustering import excess_dependence
@@ -71,40 +72,17 @@ def fit_dag(
 ) -> FittedDag:
     """Search from `order` and those of `arcs` that agree with it, under `model` if one is given."""
     sample, effort = problem.sample, problem.options.effort
-    rng = np.random.default_rng(problem.options.seed)
     model = model or (Gaussian if problem.linear else None)
-    first = model or (Dirichlet if sample.discrete else Gaussian)
-    score = Score(first(_pilot(sample, first).hot_deck(rng), problem.thresholds, runtime))
-    candidates = Candidates(problem.constraints, score.model)
-    progress = start(candidates, rng.permutation(len(sample)) if order is None else order, arcs)
-    fit = _sketch(FittedDag(Search(score, _prior(problem, 0), candidates, rng), progress))
-    fit = _with_prior(problem, fit, lengths(fit.parents).sum())
+    fit = _first_graph(problem, runtime, order, arcs, model)
     tables = model is None and needs_tables(fit.score.model, fit.parents)
     if model or (tables and sample.discrete):
-        return _on_all_rows(sample, _rounds(fit, effort))
-    if sample.discrete:
-        fit = _under(fit, Gaussian, sample)
-    rival = None
-    if not sample.levels.any():
-        fit = _rounds(fit, effort)
-        assert isinstance(fit.score.model, Gaussian)
-        if not departs(fit.score.model, fit.parents):
-            return fit
-    elif tables and is_mostly_discrete(sample):
-        # The tables' graph is a poor start if the numbers are causes, so the linear one competes.
-        fit, rival = _from_tables(problem, fit), _rounds(fit, effort * _FIRST_GUESS, 1).progress
-    else:
-        fit = _rounds(fit, effort * _FIRST_GUESS, 1)
-    fit.score.model.sample.release()
-    fit = _under(fit, RegressionModel, _pilot(sample, RegressionModel), (Dirichlet,) * tables)
-    strict = replace(fit.search, prior=_prior(problem, 0))
-    fit = _with_prior(problem, fit, lengths(strict.pruned(fit.progress)).sum())
-    checked = with_orders_checked(fit.score, fit.parents)
-    fit = _rounds(FittedDag(replace(fit.search, score=checked), fit.progress), effort)
-    if rival is not None:
-        other = _rounds(FittedDag(fit.search, rival.afresh()), effort).progress
-        fit = max(fit, FittedDag(fit.search, other), key=_objective)
-    return _on_all_rows(sample, fit)
+        return _on_all_rows(problem, _rounds(fit, effort))
+    if sample.levels.any():
+        return _under_regressions(problem, _starts(problem, fit, tables), tables)
+    fit = _rounds(fit, effort)
+    assert isinstance(fit.score.model, Gaussian)
+    is_linear = not departs(fit.score.model, fit.parents)
+    return fit if is_linear else _under_regressions(problem, [fit], tables)
 
 
 def refitted(fit: FittedDag, rows: Ints, pool: Ints, rng: np.random.Generator) -> FittedDag:
@@ -115,12 +93,54 @@ def refitted(fit: FittedDag, rows: Ints, pool: Ints, rng: np.random.Generator) -
     return FittedDag(search, search.improve(fit.progress.afresh(), 0, pool))
 
 
+def _first_graph(
+    problem: CausalProblem,
+    runtime: Runtime,
+    order: Ints | None,
+    arcs: Sequence[Edge] | Ints,
+    model: ModelKind | None,
+) -> FittedDag:
+    """A descent under a quick score, and the prior that its graph suggests."""
+    sample, rng = problem.sample, np.random.default_rng(problem.options.seed)
+    model = model or (Dirichlet if sample.discrete else Gaussian)
+    score = Score(model(_pilot(sample, model).hot_deck(rng), problem.thresholds, runtime))
+    candidates = Candidates(problem.constraints, score.model)
+    progress = start(candidates, rng.permutation(len(sample)) if order is None else order, arcs)
+    fit = _sketch(FittedDag(Search(score, _prior(problem, 0), candidates, rng), progress))
+    return _with_prior(problem, fit, lengths(fit.parents).sum())
+
+
+def _starts(problem: CausalProblem, fit: FittedDag, tables: bool) -> list[FittedDag]:
+    """The linear score misses interactions, and the tables' graph is poor if numbers are causes."""
+    if problem.sample.discrete:
+        fit = _under(fit, Gaussian, problem.sample)
+    starts = [_from_tables(problem, fit)] if tables else []
+    return [*starts, _rounds(fit, problem.options.effort * _FIRST_GUESS, 1)]
+
+
+def _under_regressions(problem: CausalProblem, starts: list[FittedDag], tables: bool) -> FittedDag:
+    """The best graph from any of the starts. The first sets the prior and the orders of scales."""
+    starts[-1].score.model.sample.release()
+    specialists = (Dirichlet, SlopedTable) if tables else ()
+    fit = _under(starts[0], RegressionModel, _pilot(problem.sample, RegressionModel), specialists)
+    strict = replace(fit.search, prior=_prior(problem, 0))
+    fit = _with_prior(problem, fit, lengths(strict.pruned(fit.progress)).sum())
+    search = replace(fit.search, score=with_orders_checked(fit.score, fit.parents))
+    fit = _rounds(FittedDag(search, fit.progress), problem.options.effort)
+    for other in starts[1:]:
+        rival = _rounds(FittedDag(fit.search, other.progress.afresh()), problem.options.effort)
+        # Both are judged on the last draws of the missing cells.
+        fit = max(FittedDag(rival.search, fit.progress), rival, key=_objective)
+    return _on_all_rows(problem, fit)
+
+
 def _from_tables(problem: CausalProblem, fit: FittedDag) -> FittedDag:
-    """The best DAG of the variables with levels alone, and after them the few numbers."""
+    """The best DAG of the variables with levels alone, and after them the numbers."""
     has_levels, order = problem.sample.levels > 0, np.argsort(fit.progress.position, stable=True)
     nodes = np.flatnonzero(has_levels)
+    levels = replace(problem, targets=()).within(nodes.tolist())
     inner = fit_dag(
-        replace(problem, targets=()).within(nodes.tolist()),
+        replace(levels, sample=_pilot(levels.sample, Dirichlet)),
         fit.score.model.runtime,
         order=np.searchsorted(nodes, order[has_levels[order]]),
         model=Dirichlet,
@@ -154,8 +174,8 @@ def _with_prior(problem: CausalProblem, fit: FittedDag, edges: int) -> FittedDag
 
 def _pilot(sample: Sample, model: ModelKind) -> Sample:
     """Where scores take time per row, a long table is first searched on a part of its rows."""
-    step = sample.rows // getattr(model, "pilot_rows", sample.rows)
-    return sample.resample(np.arange(0, sample.rows, step)) if step > 2 else sample
+    rows = getattr(model, "pilot_rows", sample.rows)
+    return sample.resample(sample.spaced(rows)) if sample.rows >= 3 * rows else sample
 
 
 def _under(
@@ -170,13 +190,17 @@ def _under(
     return fit
 
 
-def _on_all_rows(sample: Sample, fit: FittedDag) -> FittedDag:
-    """After a pilot, perturbations are spent only where the further rows change the graph."""
+def _on_all_rows(problem: CausalProblem, fit: FittedDag) -> FittedDag:
+    """After a pilot, moves are spent only where the further rows change the graph."""
+    sample = problem.sample
     if fit.score.model.sample.rows == sample.rows:
         return fit
     whole = _under(fit, fit.score.model.like, sample, fit.score.specialists)
-    progress = whole.progress._replace(failures=fit.progress.failures)
-    return _rounds(FittedDag(whole.search, progress), 1.0)
+    search = replace(whole.search, settled=fit.parents)
+    if problem.candidates is not None:
+        return FittedDag(whole.search, search.improve(whole.progress, 0, problem.candidates))
+    whole = _rounds(FittedDag(search, whole.progress._replace(failures=fit.progress.failures)), 1.0)
+    return FittedDag(replace(whole.search, settled=None), whole.progress)
 
 
 def _redrawn(fit: FittedDag) -> FittedDag:

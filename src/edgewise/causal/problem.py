@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from edgewise.arrays import Ints
 from edgewise.causal.constraints import Constraints
 from edgewise.causal.options import CausalOptions
 from edgewise.causal.statistics.sample import Sample
@@ -22,6 +23,8 @@ class CausalProblem:
     among: int | None = None  # the wider table's number of variables
     # For a resample: the arrows whose shape passed its test of fit on all rows.
     shaped: frozenset[Edge] = frozenset()
+    # For a resample: the best graph's candidates, which after a pilot take the place of a screen.
+    candidates: Ints | None = None
     # The few values left of detrended levels still tell the time, which bends would pick up.
     linear: bool = False
 
@@ -30,12 +33,13 @@ class CausalProblem:
         sample = self.sample.subset(region)
         inside = set(sample.names)
         priors = {pair: p for pair, p in self.options.priors.items() if inside.issuperset(pair)}
-        return CausalProblem(
-            sample,
-            self.constraints.subset(region),
-            replace(self.options, priors=priors),
-            self.thresholds,
-            tuple(map(region.index, self.targets)),
+        return replace(
+            self,
+            sample=sample,
+            constraints=self.constraints.subset(region),
+            options=replace(self.options, priors=priors),
+            targets=tuple(map(region.index, self.targets)),
             among=self.among or len(self.sample),
-            linear=self.linear,
+            shaped=frozenset(),
+            candidates=None,
         )

@@ -35,6 +35,9 @@ def resampled(problem: CausalProblem, found: Structure, runtime: Runtime) -> Fre
         return _tallied(_relearned(problem, problem.options.bootstrap, runtime))
     assert found.fit
     model = found.fit.score.model
+    problem = replace(
+        problem, candidates=found.fit.search.candidates.choose(model, found.fit.parents)
+    )
     count = RESAMPLES // 2 if model.work >= _COSTLY or len(problem.sample) > _WIDE else RESAMPLES
     if model.estimates:
         return _tallied(_relearned(problem, count, runtime))
@@ -51,9 +54,9 @@ def _relearned(problem: CausalProblem, count: int, runtime: Runtime) -> list[Arr
 def _descended(
     problem: CausalProblem, found: Structure, count: int, runtime: Runtime
 ) -> list[Arrays]:
-    fit = found.fit
+    fit, pool = found.fit, problem.candidates
     assert fit
-    pool = fit.search.candidates.choose(fit.score.model, fit.parents)
+    assert pool is not None
     run = runtime.map if room_for_runs(problem.sample, runtime) else map
 
     def descended(number: int) -> Ints:

@@ -25,7 +25,7 @@ def curved_neighbours(sample: Sample, nodes: Collection[int], runtime: Runtime) 
     if sample.discrete or not nodes:
         return set()
     moments = sample.moments(runtime, products=False)
-    values = moments.values[:, :: max(1, sample.rows // _ROWS)]  # The rows are sorted.
+    values = moments.values.take(sample.spaced(_ROWS), axis=1)
     owner = np.repeat(np.arange(len(sample)), sample.widths)
     own = np.flatnonzero(np.isin(owner, list(nodes)))
     lines = values[own].astype(np.float32)

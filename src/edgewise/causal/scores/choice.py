@@ -11,7 +11,7 @@ from edgewise.causal.scores.score import Score
 from edgewise.causal.statistics.sample import Sample
 
 _PROBES = 16
-_PROBE_ROWS = 5000
+_PROBE_ROWS = 3000
 _DECISIVE = 500.0  # nats; no one family counts for more
 _MOSTLY = 0.8
 _MOST_UNORDERED_LEVELS = 12
@@ -31,8 +31,11 @@ def needs_tables(model: FamilyModel, parents: Ints) -> bool:
     if not len(children):
         return sample.discrete and not scales.any()
     nodes = np.setdiff1d(np.r_[children, parents[children].ravel()], -1)
-    rows = np.arange(0, sample.rows, -(-sample.rows // _PROBE_ROWS))
-    part = sample.subset(nodes).resample(rows), model.thresholds, model.runtime
+    part = (
+        sample.subset(nodes).resample(sample.spaced(_PROBE_ROWS)),
+        model.thresholds,
+        model.runtime,
+    )
     given = np.where(parents[children] >= 0, np.searchsorted(nodes, parents[children]), -1)
     table, regression = (
         Score(kind(*part), slots=2).of(np.searchsorted(nodes, children), given)

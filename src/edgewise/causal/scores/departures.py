@@ -11,6 +11,7 @@ from edgewise.causal.lists import blankets, compacted
 from edgewise.causal.scores.gaussian import Gaussian
 from edgewise.causal.scores.products import best_products
 from edgewise.causal.statistics.normality import jarque_bera
+from edgewise.causal.terms import standardised
 from edgewise.runtime.executor import Runtime
 
 # Variables² × rows. A larger table is tested on fewer rows, and a wide one for fewer shapes.
@@ -27,10 +28,9 @@ def departs(model: Gaussian, parents: Ints) -> bool:
     level = model.thresholds.departure_level / _TESTS
     rows = int(np.clip(_WORK / size**2, _LEAST_ROWS, _MOST_ROWS))
     moments = sample.moments(runtime)
-    # The rows are sorted, so the first ones would be a truncated sample.
-    values = np.ascontiguousarray(moments.values[:, :: max(1, sample.rows // rows)])
     if sample.set_rows.any() or sample.ranked:
         return True
+    values = moments.values.take(sample.spaced(rows), axis=1)
     residuals = _residuals(values, moments.products, parents)
     # The statistic's tail is far heavier than its χ² limit, unless there are very many rows.
     heavier = 1 + 60 / np.sqrt(values.shape[1])
@@ -56,17 +56,17 @@ def _residuals(values: Floats, products: Floats, parents: Ints) -> Floats:
     cross = np.take_along_axis(products, parents, 1) * known
     slopes = np.linalg.solve(blocks, cross[:, :, None])[:, :, 0]
     effects = csr_array((slopes[known], (np.nonzero(known)[0], parents[known])), (size, size))
-    return _standard(values - effects @ values)
+    return standardised(values - effects @ values)
 
 
 def _strongest_pair(residuals: Floats, runtime: Runtime) -> float:
     """The greatest χ² between a function of one variable's residuals and one of another's."""
-    even = _standard(np.sqrt(1 + residuals * residuals))
+    even = standardised(np.sqrt(1 + residuals * residuals))
     pairs = [(residuals, even), (even, even)]
     if len(residuals) <= _NARROW:
         odd = np.tanh(residuals)
         odd -= residuals * (np.vecdot(odd, residuals) / residuals.shape[1])[:, None]
-        pairs.append((residuals, _standard(odd)))
+        pairs.append((residuals, standardised(odd)))
 
     def strongest(task: tuple[Floats, Floats, int]) -> float:
         left, right, start = task
@@ -76,9 +76,3 @@ def _strongest_pair(residuals: Floats, runtime: Runtime) -> float:
 
     tasks = [(*pair, start) for pair in pairs for start in range(0, len(residuals), 256)]
     return float(max(runtime.map(strongest, tasks)) ** 2 / residuals.shape[1])
-
-
-def _standard(values: Floats) -> Floats:
-    values -= values.mean(axis=1, keepdims=True)
-    values /= np.sqrt(np.vecdot(values, values) / values.shape[1] + 1e-30)[:, None]
-    return values

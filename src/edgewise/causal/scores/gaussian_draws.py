@@ -30,7 +30,7 @@ _BATCH_CELLS = 1 << 16
 _LEAST_BATCH = 256
 
 
-class _Regressions(NamedTuple):
+class _Conditionals(NamedTuple):
     """Per column: those that predict it, padded with −1, their slopes and the noise's size."""
 
     columns: Ints
@@ -46,7 +46,7 @@ def redraw_numbers(
     near = blankets(parents, _BLANKET)
     near[widths[near].cumsum(axis=1) + widths[:-1, None] > MOST_COLUMNS] = -1
     shape = len(values), int((widths[near].sum(axis=1) + widths[:-1]).max())
-    fits = _Regressions(np.full(shape, -1), np.zeros(shape), np.zeros(len(values)))
+    fits = _Conditionals(np.full(shape, -1), np.zeros(shape), np.zeros(len(values)))
     block, step = new_block(moments), max(_LEAST_BATCH, _BATCH_CELLS // len(values))
     starts = range(0, values.shape[1], step)
 
@@ -89,7 +89,7 @@ def _fit(
     near: Ints,
     family: Ints,
     block: CovarianceRoom,
-    fits: _Regressions,
+    fits: _Conditionals,
 ) -> None:
     """Regress each column of each variable on its blanket, and on its own earlier columns."""
     matrix, columns = block.matrix, block.columns
@@ -115,7 +115,7 @@ def _fit(
 @kernel(allocates=False)
 def _sweep(
     moments: Moments,
-    fits: _Regressions,
+    fits: _Conditionals,
     incomplete: Ints,
     start: int,
     missing: Ints,

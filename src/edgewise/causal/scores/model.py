@@ -65,6 +65,9 @@ class FamilyModel:
         """The same model of other rows."""
         return type(self)(sample, thresholds, runtime)
 
+    def join(self, models: tuple["FamilyModel", ...]) -> None:
+        """Meet the models of the same score, to build on them."""
+
     def score(self, child: int, parents: list[int]) -> float:
         """The family's score, or IMPOSSIBLE. A compiled model overrides `callback` in its place."""
         raise NotImplementedError

@@ -50,6 +50,8 @@ class Score:
         self.model, self.specialists = model, specialists
         settings = model.sample, model.thresholds, model.runtime
         self.models = (*(kind(*settings) for kind in specialists), model)
+        for each in self.models:
+            each.join(self.models)
         size = len(model.sample)
         slots = slots or cache_slots(size, estimates=model.estimates)
         self._cache = np.zeros((size, slots, 2), np.int64)

@@ -60,6 +60,8 @@ class Search:
     prior: Prior
     candidates: Candidates
     rng: np.random.Generator
+    # The parents at which an earlier search ended. Variables are moved only where those change.
+    settled: Ints | None = None
 
     def improve(
         self, progress: SearchState, effort: float, pool: Ints | None = None
@@ -76,6 +78,8 @@ class Search:
         moves = self._moves(progress, pool, round(model.widest_turn * max(effort, 1) ** 0.5))
         failures, exhausted = progress.failures.copy(), progress.exhausted.copy()
         moves.each(SETTLE, free)
+        if self.settled is not None:
+            free = np.intersect1d(free, _near_differences(self.settled, moves.parents()))
         if (effort and len(failures) > _WIDE) or model.work >= _COSTLY:
             moves.attempt(REINSERT, free)
         else:
@@ -153,6 +157,14 @@ class Search:
         position[self.candidates.constraints.exogenous] -= 1000
         graph = OrderedDag(position, leading_masks(progress.parents), np.zeros(size))
         return Moves(self.score, space, graph, self.rng)
+
+
+def _near_differences(before: Ints, after: Ints) -> Ints:
+    """The variables at an arrow that only one of two graphs has, and their parents."""
+    size = len(before)
+    old, new = ((own + size * np.arange(size)[:, None])[own >= 0] for own in (before, after))
+    ends = np.concatenate(np.divmod(np.setxor1d(old, new), size))
+    return np.union1d(ends, after[ends])
 
 
 def _after_parents(position: Floats, parents: Ints) -> Floats:

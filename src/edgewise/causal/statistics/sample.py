@@ -144,6 +144,10 @@ class Sample:
             sample.ranked.update(self.ranked)
         return sample
 
+    def spaced(self, count: int) -> Ints:
+        """At least so many rows, evenly spaced. They are sorted, so the first are no fair part."""
+        return np.arange(0, self.rows, max(1, self.rows // count))
+
     def drawn(self, variable: int) -> Ints:
         """The rows in which this variable was missing, and now holds a draw."""
         return np.flatnonzero(self.donors[self.names[variable]] != self.table_rows)

@@ -85,8 +85,8 @@ _NODES = {
     "model": ResultColumn(
         "Model",
         "text",
-        "given its parents in the best graph, if it has any: `linear`, `table`, `continuous`, "
-        "`ordered probit` or `logit`",
+        "given its parents in the best graph, if it has any: `linear`, `table`, "
+        "`table with slopes`, `continuous`, `ordered probit` or `logit`",
     ),
     "scale": ResultColumn(
         "Scale", "text", "on which a measurement was fitted: `raw`, `log` or `ranks`"

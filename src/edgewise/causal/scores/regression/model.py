@@ -24,7 +24,7 @@ from edgewise.causal.scores.regression.draws import redraw
 from edgewise.causal.scores.regression.evidence import family_evidence
 from edgewise.causal.scores.regression.family import FittedFamily, fitted_family
 from edgewise.causal.scores.regression.screen import Features, features, rank_candidates
-from edgewise.causal.scores.regression.workspace import KEEP, Workspace, new_fit
+from edgewise.causal.scores.regression.workspace import KEEP, Workspace, new_workspace
 from edgewise.causal.statistics.association import Veto
 from edgewise.causal.statistics.sample import Sample
 from edgewise.causal.thresholds import CausalThresholds
@@ -68,7 +68,7 @@ class RegressionModel(FamilyModel):
         return model
 
     def callback(self, query: Query) -> Callback:
-        return compiled(family_evidence, self._new_fit(query))
+        return compiled(family_evidence, self._new_workspace(query))
 
     def family(self, child: int, parents: Ints) -> FittedFamily | None:
         """The fit behind a family's score, or None if it is too large for the rows."""
@@ -146,8 +146,8 @@ class RegressionModel(FamilyModel):
         self._local = threading.local()
         self.__dict__.pop("_features", None)
 
-    def _new_fit(self, query: Query) -> Workspace:
-        return new_fit(query, self.basis, self.thresholds.term_cost, self._baselines)
+    def _new_workspace(self, query: Query) -> Workspace:
+        return new_workspace(query, self.basis, self.thresholds.term_cost, self._baselines)
 
     def _residuals(self, children: Ints, parents: Ints) -> list[tuple[Floats, Floats]]:
         families = list(zip(children.tolist(), parents, strict=True))
@@ -159,7 +159,7 @@ class RegressionModel(FamilyModel):
         key, known = self._fits.get(child, (None, None))
         if known is None or key != parents.tobytes():
             if not hasattr(self._local, "fit"):
-                self._local.fit = self._new_fit(new_query())
+                self._local.fit = self._new_workspace(new_query())
                 self._local.fit.state[KEEP] = 1
                 self._local.callback = compiled(family_evidence, self._local.fit)
             fit = self._local.fit

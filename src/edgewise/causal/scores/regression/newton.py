@@ -104,7 +104,7 @@ def evaluate(fit: Workspace, with_gradient: bool) -> float:
     for predictor in range(predictor_count(fit)):
         linear, count = fit.linear[predictor], 0
         for row in range(len(linear)):
-            linear[row] = ZERO
+            linear[row] = fit.offsets[predictor, row] if len(fit.offsets) else ZERO
         for index in range(_list(fit, predictor)):
             if fit.values[listed[index]]:
                 listed[count], columns[count] = listed[index], columns[index]

@@ -13,7 +13,7 @@ from edgewise.causal.statistics.moments import all_products
 from edgewise.runtime.executor import Runtime
 
 _BENDS = 2
-_CHILDREN = 64  # in one task
+_CHILDREN, _TASK_CELLS = 64, 1 << 19  # the most in one task
 _LEAST_ROWS, _CELLS = 2000, 1 << 33  # A wide table is screened on fewer rows.
 # In normal deviates: a bend or a spread is one of several tries, and so must look a little better.
 _HANDICAP = 0.7
@@ -57,9 +57,10 @@ def rank_candidates(
     veto: Veto | None,
 ) -> Ints:
     """For each child, with its residuals in the mean and in the spread, the best variables."""
+    step = int(np.clip(_TASK_CELLS // data.lines.shape[1], 8, _CHILDREN))
 
     def rank(start: int) -> Ints:
-        part = slice(start, start + _CHILDREN)
+        part = slice(start, start + step)
         found = _deviates(data, parents[part], residuals[part])
         for own, child, given in zip(found, children[part], parents[part], strict=True):
             own[child] = own[given[given >= 0]] = NO_ASSOCIATION
@@ -67,7 +68,7 @@ def rank_candidates(
             veto(children[part], found)
         return top_k(found, min(most, found.shape[1]))[0]
 
-    return np.vstack(runtime.map(rank, range(0, len(children), _CHILDREN)))
+    return np.vstack(runtime.map(rank, range(0, len(children), step)))
 
 
 def _deviates(data: Features, parents: Ints, residuals: Sequence[tuple[Floats, Floats]]) -> Floats:

@@ -46,6 +46,7 @@ class Workspace(NamedTuple):
     inverse: Floats  # of the curvature
     matrix: Floats  # room
     # Per predictor and row: its value, and the log-likelihood's slope and curvature in it.
+    offsets: Floats  # where the values start from; none by default
     linear: Floats
     slopes: Floats
     weights: Floats
@@ -59,7 +60,7 @@ class Workspace(NamedTuple):
     bins: Floats
 
 
-def new_fit(query: Query, basis: Basis, term_cost: float, baselines: Floats) -> Workspace:
+def new_workspace(query: Query, basis: Basis, term_cost: float, baselines: Floats) -> Workspace:
     most, rows = MOST_COEFFICIENTS + 4, basis.columns.shape[1]
     predictors = max(2, int(basis.predictors.max()))
 
@@ -85,6 +86,7 @@ def new_fit(query: Query, basis: Basis, term_cost: float, baselines: Floats) -> 
         vectors=np.zeros((7, most)),
         inverse=np.empty((most, most)),
         matrix=np.empty((most, most)),
+        offsets=by_row(0),
         linear=by_row(predictors),
         slopes=by_row(predictors),
         weights=by_row(predictors),
