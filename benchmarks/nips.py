@@ -17,7 +17,7 @@ import edgewise as ew
 from benchmarks.common import print_table, run_sections
 from edgewise.layers.model.new_samples import read_evidence
 from edgewise.layers.model.prediction import predict
-from edgewise.layers.model.record import ChainModel, FittedLayer, Weights
+from edgewise.layers.model.record import ChainModel, FittedLayer, Parameters
 from edgewise.layers.model.units import Units
 from edgewise.simulate.nips import nips_study
 
@@ -70,7 +70,7 @@ def _as_chain(frames, estimators):
         weights = None
         if name in PARENT:
             fit = estimators[name]
-            weights = Weights(fit.precision_, {PARENT[name]: fit.theta_})
+            weights = Parameters(fit.precision_, {PARENT[name]: fit.theta_})
         units = Units(frame[COMPLETE].mean().to_numpy(), np.ones(frame.shape[1]))
         layers[name] = FittedLayer(name, frame.T[[]], units, False, weights, weights)
     return ChainModel(layers)

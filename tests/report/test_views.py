@@ -1,5 +1,3 @@
-from itertools import combinations
-
 import networkx as nx
 import pytest
 from hypothesis import given
@@ -7,20 +5,14 @@ from hypothesis import strategies as st
 
 from edgewise.report import views
 from edgewise.report.indexed import IndexedGraph
-from edgewise.report.layout.tiers import Tiers
 from edgewise.report.names import box_texts
+from tests.report.layout.test_layouts import assert_no_overlap
 from tests.report.random_results import causal_result, layers_result
 
 
 def overview(result):
     graph = IndexedGraph(result)
     return graph, views.overview(result, graph)
-
-
-def assert_no_overlap(drawing):
-    for (a, (xa, ya)), (b, (xb, yb)) in combinations(drawing.centres.items(), 2):
-        apart = (drawing.widths[a] + drawing.widths[b]) / 2
-        assert abs(xa - xb) >= apart or abs(ya - yb) >= drawing.height
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -38,15 +30,6 @@ def test_an_undirected_graph_has_no_overlap(seed):
     result = causal_result(60, 30 + 50 * seed, seed)
     result.edges["kind"] = "undirected"
     assert_no_overlap(overview(result)[1].drawing)
-
-
-def test_a_tree_is_drawn_without_a_crossing():
-    tree = nx.bfs_tree(nx.random_labeled_tree(60, seed=1), 0)
-    tiers = Tiers(nx.shortest_path_length(tree, 0), dict(enumerate(tree.edges)))
-    place = tiers.place(dict.fromkeys(tree, 40))
-    for (a, b), (c, d) in combinations(tree.edges, 2):
-        if tiers.rank[a] == tiers.rank[c]:
-            assert (place[a] - place[c]) * (place[b] - place[d]) >= 0
 
 
 def test_a_cycle_is_drawn_too(result_of):

@@ -19,7 +19,7 @@ from edgewise.layers.model.mediation import Split, mediation
 from edgewise.layers.model.modules import modules
 from edgewise.layers.model.moral import MoralGraph
 from edgewise.layers.model.names import Names
-from edgewise.layers.model.new_samples import Evidence, read_evidence
+from edgewise.layers.model.new_samples import Observations, read_evidence
 from edgewise.layers.model.record import ChainModel, Estimate
 from edgewise.layers.model.storage import write_model
 from edgewise.report.folder import MODEL_FILE, Writers
@@ -272,6 +272,6 @@ class ChainGraph:
 
     def _evidence(
         self, data: Sources, covariates: object = None, id_map: object = None, **settings: object
-    ) -> Evidence:
+    ) -> Observations:
         options = split_settings(settings, ReadOptions)[0]
         return read_evidence(self.model, data, covariates, id_map, options)

@@ -10,9 +10,9 @@ import scipy.sparse as sp
 from edgewise.arrays import Ints
 from edgewise.data.layer import ArrayMatrix
 from edgewise.layers.evidence.associations import Associations, bands_of
-from edgewise.layers.evidence.judging import Court, Evidence, Family, judge
+from edgewise.layers.evidence.judging import Evidence, Family, Hypotheses, judge
 from edgewise.layers.evidence.mapping import Mapper
-from edgewise.layers.evidence.multiplicity import Search
+from edgewise.layers.evidence.multiplicity import Multiplicity
 from edgewise.layers.layer_data import LayerData
 from edgewise.layers.missing.em import Estimate, begin, settle
 from edgewise.layers.missing.expectation import Expected
@@ -38,7 +38,7 @@ class Chain:
     selected: dict[str, Selected]
     shrunk: Estimate
     refitted: Estimate
-    courts: dict[str, Court]
+    hypotheses: dict[str, Hypotheses]
     evidence: dict[str, Evidence]
 
     def edges(self, source: str, target: str) -> tuple[Ints, Ints]:
@@ -47,7 +47,7 @@ class Chain:
         own = evidence.family == (target, *self.panel.parts[target].parents).index(source)
         return evidence.sources[own], evidence.targets[own]
 
-    def weights(self, name: str, estimate: str, kept: Mapping[str, Ints]) -> record.Weights:
+    def weights(self, name: str, estimate: str, kept: Mapping[str, Ints]) -> record.Parameters:
         """With a row of Θ for each of the parents' `kept` variables."""
         fit = (self.refitted if estimate == "refitted" else self.shrunk).fits[name]
         weights, thetas = self.panel.weights(name, fit), {}
@@ -58,7 +58,7 @@ class Chain:
             )
             shape = len(kept[parent]), theta.shape[1]
             thetas[parent] = sp.csr_array((cells.data, (rows[cells.row], cells.col)), shape)
-        return record.Weights(weights.precision, thetas)
+        return record.Parameters(weights.precision, thetas)
 
     def with_edges(self, layer: str) -> Ints:
         """The variables that are the source of an edge into another layer."""
@@ -76,28 +76,30 @@ def fit_chain(mapper: Mapper, options: LayersOptions, runtime: Runtime) -> Chain
         penalties = em_penalties(panel, modelled)
         step = partial(penalised_step, penalties, options, runtime)
         shrunk = settle(begin(panel, fits), penalties, step, runtime, each=False)
-    courts = {name: _court(mapper, panel, name, options) for name in modelled}
+    hypotheses = {name: _hypotheses(mapper, panel, name, options) for name in modelled}
     with runtime.stage("weighing the edges"):
         if options.refit:
             given = fixed_penalties(options, list(selected))
             proposed = {
-                name: courts[name].with_mapped(
+                name: hypotheses[name].with_mapped(
                     fit, only_proposed=name in given and not np.isnan(given[name][1])
                 )
                 for name, fit in shrunk.fits.items()
             }
-            refitted, evidence = _refit(replace(shrunk, fits=proposed), courts, options, runtime)
+            refitted, evidence = _refit(
+                replace(shrunk, fits=proposed), hypotheses, options, runtime
+            )
             # Of the E-steps, only the means are needed from here on.
             means = replace(refitted.expected, values=np.empty((0, 0)), spreads=[])
             shrunk, refitted = (replace(each, expected=means) for each in (shrunk, refitted))
-            return Chain(panel, selected, shrunk, refitted, courts, evidence)
+            return Chain(panel, selected, shrunk, refitted, hypotheses, evidence)
         evidence = {}
         for name in selected:
             statistics = shrunk.expected.statistics(name, panel.parts[name].complete)
             evidence[name] = judge(
-                statistics, shrunk.fits[name], courts[name], runtime, keep_all=True
+                statistics, shrunk.fits[name], hypotheses[name], runtime, keep_all=True
             )[1]
-        return Chain(panel, selected, shrunk, shrunk, courts, evidence)
+        return Chain(panel, selected, shrunk, shrunk, hypotheses, evidence)
 
 
 def layer_data(
@@ -142,7 +144,7 @@ def layer_data(
 def first_pass(
     mapper: Mapper, options: LayersOptions, runtime: Runtime
 ) -> tuple[Panel, dict[str, Selected], dict[str, Selected]]:
-    """Each layer on its complete samples. A first layer with gaps gets a network to fill them.
+    """Each layer on its complete samples. An incomplete first layer gets a network, to fill it.
 
     A scan finds which variants move which outputs, so the penalised fit needs no other pairs.
     """
@@ -158,7 +160,7 @@ def first_pass(
         }
         pools = {parent: np.unique(found.sources) for parent, found in mapped.items()}
         data = layer_data(cohort, name, pools, mapped, options)
-        # With gaps among its outputs, EM is sure to fit the layer again.
+        # With missing values among its outputs, EM is sure to fit the layer again.
         rough = np.isnan(cohort.blocks[name].layer.matrix.read(slice(None))).any()
         tol = max(ROUGH, options.tol) if rough else options.tol
         with runtime.stage(f"fitting {name}"):
@@ -168,7 +170,7 @@ def first_pass(
     panel = assemble(cohort, inputs)
     helpers = {}
     for name, part in panel.parts.items():
-        if name not in selected and panel.gaps(name).any():
+        if name not in selected and panel.missing(name).any():
             values = ArrayMatrix(panel.values[part.rows, part.present])
             data = LayerData(values, (), part.adjustment.design[part.present])
             by_bic = replace(options, selection="ebic")
@@ -176,10 +178,10 @@ def first_pass(
     return panel, selected, helpers
 
 
-def _court(mapper: Mapper, panel: Panel, name: str, options: LayersOptions) -> Court:
+def _hypotheses(mapper: Mapper, panel: Panel, name: str, options: LayersOptions) -> Hypotheses:
     cohort, part = mapper.cohort, panel.parts[name]
     q = len(part.variables)
-    families = [Family(Search.among(q * (q - 1) / 2), inflation=mapper.inflation(name))]
+    families = [Family(Multiplicity.among(q * (q - 1) / 2), inflation=mapper.inflation(name))]
     family, variable = np.zeros((2, len(part.inputs)), np.int64)
     for number, parent in enumerate(part.parents, 1):
         near, source = cohort.near.get((parent, name)), panel.parts[parent]
@@ -187,11 +189,11 @@ def _court(mapper: Mapper, panel: Panel, name: str, options: LayersOptions) -> C
             mapped = mapper.associations(parent, name)
             families.append(Family(mapped.search, near, mapped if options.refit else None))
         else:
-            plain = Search.among(q * cohort.blocks[parent].size)
+            plain = Multiplicity.among(q * cohort.blocks[parent].size)
             families.append(Family(near.even_search() if near else plain, near))
         own = (source.rows.start <= part.inputs) & (part.inputs < source.rows.stop)
         family[own], variable[own] = number, source.variables[part.inputs[own] - source.rows.start]
-    return Court(families, family, variable, options.fdr)
+    return Hypotheses(families, family, variable, options.fdr)
 
 
 def standard_fit(cohort: Cohort, panel: Panel, name: str, selected: Selected) -> Fit:
@@ -213,7 +215,7 @@ def em_penalties(panel: Panel, selected: Mapping[str, Selected]) -> dict[str, Pe
     penalties = {}
     for name, chosen in selected.items():
         part = panel.parts[name]
-        if panel.gaps(name).any() or (part.active != part.complete).any():
+        if panel.missing(name).any() or (part.active != part.complete).any():
             measured = ~np.isnan(panel.values[part.rows, part.complete])
             alphas = (chosen.alphas * measured.mean(axis=0).sum() / part.active.sum()).tolist()
             within = _only(chosen.fit.precision, Weights())
@@ -248,7 +250,10 @@ def penalised_step(
 
 
 def _refit(
-    estimate: Estimate, courts: Mapping[str, Court], options: LayersOptions, runtime: Runtime
+    estimate: Estimate,
+    hypotheses: Mapping[str, Hypotheses],
+    options: LayersOptions,
+    runtime: Runtime,
 ) -> tuple[Estimate, dict[str, Evidence]]:
     """Prune and refit, and again while better filled-in values show further edges to be false.
 
@@ -263,10 +268,12 @@ def _refit(
     for _ in range(_PRUNING_ROUNDS):
         changed = {}
         for name, fit in estimate.fits.items():
-            if name not in kept or panel.gaps(name).any():
+            if name not in kept or panel.missing(name).any():
                 statistics = estimate.expected.statistics(name, panel.parts[name].complete)
                 first = name not in kept
-                pruned, evidence = judge(statistics, fit, courts[name], runtime, provisional=first)
+                pruned, evidence = judge(
+                    statistics, fit, hypotheses[name], runtime, provisional=first
+                )
                 if first or len(evidence.sources) < len(kept[name].sources):
                     changed[name] = pruned
                 kept[name] = evidence

@@ -46,7 +46,7 @@ class SliceReader:
 class Inputs:
     """The variables of zero or more matrices on the same samples, numbered in order.
 
-    A variable's *row* is its values with gaps filled by the mean, centred, with the covariates
+    A variable's *row* is its values, with the mean for missing ones, centred, with the covariates
     (samples × k, possibly redundant) projected out, and divided by `scales` and by √n. So
     rows @ rows.T is a covariance matrix, and with `standardize` a correlation matrix.
 
@@ -131,51 +131,51 @@ def stored(raw: Array) -> Array:
     return values
 
 
-def _gap(raw: Array) -> Any:
+def _missing_code(raw: Array) -> Any:
     return raw.dtype.type(MISSING_CALL if raw.dtype == np.int8 else np.nan)
 
 
 def deviations(raw: Array, means: Floats) -> Floats:
-    """Rows of data minus their means, with 0 for a gap."""
+    """Rows of data minus their means, with 0 for a missing value."""
     return centred(stored(raw), np.arange(len(raw)), means, np.ones(len(raw)))
 
 
 def row_means(raw: Array) -> Floats:
     """Over the cells that are present. `raw` is from `stored`."""
     means = np.empty(len(raw))
-    _average(raw, _gap(raw), np.int64(0) if raw.dtype == np.int8 else 0.0, means)
+    _average(raw, _missing_code(raw), np.int64(0) if raw.dtype == np.int8 else 0.0, means)
     return means
 
 
 def centred(
     raw: Array, chosen: Ints, means: Floats, gains: Floats, dtype: type = np.float64
 ) -> Floats:
-    """(raw[chosen] − means) × gains, with 0 for a gap. `raw` is from `SliceReader.read`."""
+    """(raw[chosen] − means) × gains, or 0 where missing. `raw` is from `SliceReader.read`."""
     rows: Floats = np.empty((len(chosen), raw.shape[1]), dtype)
     # Calls are small numbers, so they lose nothing by arithmetic in the result's own precision.
     means, gains = (x.astype(dtype if raw.dtype == np.int8 else np.float64) for x in (means, gains))
-    _centre(raw, _gap(raw), chosen, means, gains, rows)
+    _centre(raw, _missing_code(raw), chosen, means, gains, rows)
     return rows
 
 
 @kernel
-def _centre(raw: Array, gap: Any, chosen: Ints, means: Floats, gains: Floats, out: Floats) -> None:
+def _centre(raw: Array, code: Any, chosen: Ints, means: Floats, gains: Floats, out: Floats) -> None:
     number = means.dtype.type
     for row in range(len(chosen)):
         source, mean, gain = chosen[row], means[row], gains[row]
         for t in range(raw.shape[1]):
             value = raw[source, t]
-            present = (value == value) & (value != gap)
+            present = (value == value) & (value != code)
             out[row, t] = (number(value) - mean) * gain if present else number(0)
 
 
 @kernel(fastmath=True)
-def _average(raw: Array, gap: Any, zero: Any, means: Floats) -> None:
+def _average(raw: Array, code: Any, zero: Any, means: Floats) -> None:
     for row in range(len(raw)):
         total, seen = zero, 0
         for t in range(raw.shape[1]):
             value = raw[row, t]
-            present = (value == value) & (value != gap)
+            present = (value == value) & (value != code)
             total += value if present else zero
             seen += present
         means[row] = total / max(seen, 1)
@@ -221,9 +221,9 @@ def _representatives(marks: Floats, norms: Floats) -> Ints:
     """Rows are equal up to sign when their products with two random directions are."""
     first, second = marks * np.where(marks[0] < 0, -1, 1)
     order = np.argsort(first)
-    gaps = np.abs(np.diff(first[order])) + np.abs(np.diff(second[order]))
+    steps = np.abs(np.diff(first[order])) + np.abs(np.diff(second[order]))
     opens = np.ones(len(order), bool)
-    opens[1:] = gaps >= _SAME * norms[order[1:]]
+    opens[1:] = steps >= _SAME * norms[order[1:]]
     representative = np.empty_like(order)
     representative[order] = np.minimum.reduceat(order, np.flatnonzero(opens))[np.cumsum(opens) - 1]
     return representative

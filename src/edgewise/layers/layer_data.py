@@ -28,7 +28,7 @@ class Posed(NamedTuple):
 
 @dataclass(frozen=True)
 class LayerData:
-    """Gaps count as the mean here. EM corrects that once the penalties are chosen.
+    """Missing values count as the mean here. EM corrects that once the penalties are chosen.
 
     `listed` has the weights of some pairs' penalties. A `mapped` input may have no other edge,
     and so many more inputs are `unlisted` as a scan found nothing for.

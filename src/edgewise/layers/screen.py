@@ -15,8 +15,8 @@ import scipy.sparse as sp
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.layers.inputs import SliceReader, Span, centred
 from edgewise.layers.problem import Penalties, Problem, Sparse, Weights, check_room, dense
-from edgewise.layers.scans.leaders import NEAR, Leaders
 from edgewise.layers.scans.products import Product, paired
+from edgewise.layers.scans.top_k import NEAR, TopK
 from edgewise.runtime.executor import Arrays, Runtime
 from edgewise.runtime.jit import kernel
 
@@ -129,7 +129,7 @@ class Screen:
         floors = np.minimum(floors, 0.8 * limits[outputs] / lengths)
         height = min(problem.inputs.tile_height, max(_PRODUCT_CELLS // len(floors) // 48, 2) * 48)
         request = _Request(Product(residuals / lengths[:, None]), floors, int(depths[-1]), height)
-        leaders = Leaders(floors, request.depth)
+        top_k = TopK(floors, request.depth)
         large = problem.p * problem.n >= _CHEAP_CELLS
         for found in runtime.spread(
             partial(_scan_slice, request),
@@ -139,10 +139,10 @@ class Screen:
             pinned=True,
             checkpoint="scan" if large else "",
         ):
-            leaders.merge(found)
-        inputs, columns, sizes = leaders.entries()
+            top_k.merge(found)
+        inputs, columns, sizes = top_k.entries()
         all_listed = np.bincount(columns, minlength=len(outputs)) == self._live
-        self._bounds[outputs] = np.where(all_listed, -np.inf, leaders.floors * lengths)
+        self._bounds[outputs] = np.where(all_listed, -np.inf, top_k.floors * lengths)
         self._scanned_at[outputs] = residuals
         self.scanned += len(outputs) / problem.q
         uppers = sizes * lengths[columns] / self._reach[inputs]
@@ -241,11 +241,11 @@ class _Slice:
 def _scan_slice(request: _Request, reader: SliceReader, part: _Slice) -> Arrays:
     # Residuals are orthogonal to the covariates, so these need not be projected out of X.
     raw, scanned = reader.read(part.span), np.flatnonzero(part.live)
-    leaders, room = Leaders(request.floors, request.depth), request.residuals.room(request.height)
+    top_k, room = TopK(request.floors, request.depth), request.residuals.room(request.height)
     for start in range(0, len(scanned), request.height):
         chosen = scanned[start : start + request.height]
         rows = centred(raw, chosen, part.means[chosen], part.gains[chosen], np.float32)
         if part.factor is not None:
             rows = np.hstack([rows, dense(part.factor[chosen])])
-        leaders.offer(*request.residuals.times(rows, room=room), part.span[0] + chosen)
-    return leaders.packed()
+        top_k.offer(*request.residuals.times(rows, room=room), part.span[0] + chosen)
+    return top_k.packed()

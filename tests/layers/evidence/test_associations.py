@@ -8,8 +8,8 @@ from statsmodels.stats.multitest import multipletests
 import edgewise as ew
 from edgewise.data.layer import ArrayMatrix
 from edgewise.layers.adjustment.record import Adjustment
-from edgewise.layers.evidence.cis import Neighbourhood
-from edgewise.layers.evidence.multiplicity import Search, clumping, q_values, statistics_of
+from edgewise.layers.evidence.cis import CisBands
+from edgewise.layers.evidence.multiplicity import Multiplicity, clumping, q_values, statistics_of
 from tests.layers.studies import between, calls, frames, linked_calls
 
 
@@ -24,7 +24,7 @@ def test_linked_variants_count_as_the_loci_that_chance_finds():
     rng, adjustment = np.random.default_rng(0), Adjustment(100)
     x = np.ascontiguousarray(linked_calls(rng, 100, 20).T)
     r = adjustment.unit_residuals(x) @ adjustment.unit_residuals(rng.normal(size=(20_000, 100))).T
-    search = Search(np.array([r.size]), clumping=clumping(ArrayMatrix(x), adjustment))
+    search = Multiplicity(np.array([r.size]), clumping=clumping(ArrayMatrix(x), adjustment))
     passing = statistics_of(r, 99) > search.thresholds(400)
     assert passing.sum() > 550
     assert passing.reshape(20, 10, -1).any(axis=1).sum() == pytest.approx(400, rel=0.15)
@@ -37,7 +37,7 @@ def test_the_near_pairs_are_those_within_the_bands(seed):
         pd.DataFrame({"chromosome": rng.choice(names, 40), "position": rng.integers(1000, size=40)})
         for names in (["chr1", "chr2"], ["1", "2", None])
     )
-    near = Neighbourhood.of(snps, genes, 100)
+    near = CisBands.of(snps, genes, 100)
     same = snps.chromosome.str[3:].to_numpy()[:, None] == genes.chromosome.to_numpy(object)
     close = same & (
         np.abs(np.subtract.outer(snps.position.to_numpy(), genes.position.to_numpy())) <= 100

@@ -37,7 +37,7 @@ def test_of_two_near_copies_of_a_cause_one_stays(runtime):
 def test_prices_add_up_to_the_penalty():
     criterion, edges = ExtendedBIC(np.array([5000.0, 80_000.0]), 0.8), np.array([30, 7])
     steps = [criterion.penalty(99, edges) - criterion.penalty(99, edges - one) for one in np.eye(2)]
-    np.testing.assert_allclose(steps, criterion.prices(99, edges))
+    np.testing.assert_allclose(steps, criterion.thresholds(99, edges))
 
 
 def test_an_edges_evidence_is_that_of_least_squares():

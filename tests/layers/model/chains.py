@@ -5,8 +5,8 @@ import pandas as pd
 import scipy.sparse as sp
 from hypothesis import strategies as st
 
-from edgewise.layers.model.new_samples import Evidence
-from edgewise.layers.model.record import ChainModel, FittedLayer, Weights
+from edgewise.layers.model.new_samples import Observations
+from edgewise.layers.model.record import ChainModel, FittedLayer, Parameters
 from edgewise.layers.model.units import Units
 
 CHAIN = {"x": [], "y": ["x"], "z": ["y"]}
@@ -33,7 +33,7 @@ def random_chain(seed, graph=CHAIN, *, fit_root=True, density=0.3):
     def weights(size, parents):
         shapes = {parent: (layers[parent].size, size) for parent in parents}
         thetas = {name: sp.csr_array(_scattered(rng, at, density)) for name, at in shapes.items()}
-        return Weights(random_precision(rng, size, density), thetas)
+        return Parameters(random_precision(rng, size, density), thetas)
 
     for name, parents in graph.items():
         size = int(rng.integers(3, 8))
@@ -86,7 +86,7 @@ def evidence_of(model, frame, given):
         each.name: each.units.standardise(each.units.mapped(frame[each.names]), design)
         for each in layers
     }
-    return Evidence(frame.index, values, design, design > 0)
+    return Observations(frame.index, values, design, design > 0)
 
 
 def names_in(model, layers):

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from hypothesis import given
 
 from edgewise.layers.model.moral import MoralGraph
-from edgewise.layers.model.record import ChainModel, FittedLayer, Weights
+from edgewise.layers.model.record import ChainModel, FittedLayer, Parameters
 from edgewise.layers.model.units import Units
 from edgewise.messages import InputError
 from tests.layers.model.chains import Dense, graphs, random_chain, seeds
@@ -44,7 +44,7 @@ def conditioned_pair(theta):
         )
 
     p, q = theta.shape
-    weights = Weights(sp.eye_array(q, format="csr"), {"x": sp.csr_array(theta)})
+    weights = Parameters(sp.eye_array(q, format="csr"), {"x": sp.csr_array(theta)})
     return ChainModel({"x": layer("x", p, None), "y": layer("y", q, weights)})
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from edgewise.layers.scans.leaders import Leaders
+from edgewise.layers.scans.top_k import TopK
 
 
-def listed(leaders):
-    rows, columns, _ = leaders.entries()
+def listed(top_k):
+    rows, columns, _ = top_k.entries()
     return set(zip(rows.tolist(), columns.tolist(), strict=True))
 
 
@@ -14,9 +14,9 @@ def listed(leaders):
 def test_merged_lists_equal_a_sort_even_with_ties(mirrored, depth, floor):
     values = np.random.default_rng(0).standard_normal((128, 128)).round(1).astype(np.float32)
     values = np.tril(values) + np.tril(values, -1).T
-    floors, whole = np.full(100, floor), Leaders(np.full(100, floor), depth)
+    floors, whole = np.full(100, floor), TopK(np.full(100, floor), depth)
     for rows in np.array_split(np.arange(100), 3)[::-1]:
-        part = Leaders(floors, depth)
+        part = TopK(floors, depth)
         part.offer(values[rows], np.zeros(len(rows), np.float32), rows, mirrored=mirrored)
         whole.merge(part.packed())
 

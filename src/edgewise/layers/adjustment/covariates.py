@@ -1,4 +1,4 @@
-"""The measured covariates as columns of a design, with their gaps filled."""
+"""The measured covariates as columns of a design, with their missing values filled."""
 
 from collections.abc import Sequence
 
@@ -23,28 +23,28 @@ _CLEAR_EFFECT = 10.0
 def encode(
     covariates: CovariateTable, samples: pd.Index, layers: Sequence[Layer]
 ) -> tuple[tuple[CovariateTerm, ...], Floats, Floats, list[Note]]:
-    """The terms; their columns for these samples; a column that marks each pattern of gaps."""
+    """The terms, their columns for these samples, and one for each pattern of missing values."""
     table, terms = covariates.table, terms_of(covariates.table)
     rows = covariates.samples.get_indexer(samples)
     encoded = np.where(rows[:, None] >= 0, design(terms, table)[rows], 0)
-    gaps = {}
+    missing = {}
     for column in table.columns:
         known = column.values != MISSING_LEVEL if column.levels else ~np.isnan(column.values)
         if (lacking := (rows < 0) | ~known[rows]).any():
-            gaps[column.name] = lacking
-    if not gaps:
+            missing[column.name] = lacking
+    if not missing:
         return terms, encoded, np.empty((len(samples), 0)), []
     witnesses = _witnesses(layers, samples)
-    for name, lacking in gaps.items():
+    for name, lacking in missing.items():
         own = np.array([term.covariate == name for term in terms])
         if not lacking.all():
             encoded[np.ix_(lacking, own)] = _expected(encoded, terms, own, lacking, witnesses)
     message = (
-        f"{np.any(list(gaps.values()), axis=0).sum():,} samples lack a covariate "
-        f"({listed(gaps)}). They are kept, with the value that their measurements suggest."
+        f"{np.any(list(missing.values()), axis=0).sum():,} samples lack a covariate "
+        f"({listed(missing)}). They are kept, with the value that their measurements suggest."
     )
-    marks = np.unique(np.column_stack(list(gaps.values())), axis=1).astype(np.float64)
-    return terms, encoded, marks, [Note("missing covariates", message, tuple(gaps))]
+    marks = np.unique(np.column_stack(list(missing.values())), axis=1).astype(np.float64)
+    return terms, encoded, marks, [Note("missing covariates", message, tuple(missing))]
 
 
 def _witnesses(layers: Sequence[Layer], samples: pd.Index) -> Floats:

@@ -108,14 +108,14 @@ def _neighbours(probes: Floats, pool: Floats, own: Ints, freedom: int) -> Floats
 
     It is padded with zeros. `own` is each probe's place in the pool.
     """
-    each, price = np.arange(len(probes)), 2 * np.log(len(pool))
+    each, threshold = np.arange(len(probes)), 2 * np.log(len(pool))
     basis = np.zeros((len(probes), min(_NEIGHBOURS, freedom // 8), pool.shape[1]), pool.dtype)
     left, squares = probes.copy(), np.ones((len(probes), len(pool)), pool.dtype)
     squares[each, own] = 0
     for step in range(basis.shape[1]):
         gains = np.square(left @ pool.T) / np.where(squares > 1e-3, squares, np.inf)
         best = gains.argmax(axis=1)
-        pays = freedom * gains[each, best] > price * np.vecdot(left, left)
+        pays = freedom * gains[each, best] > threshold * np.vecdot(left, left)
         new = pool[best] - (np.vecdot(basis, pool[best][:, None])[:, None] @ basis)[:, 0]
         new *= (pays / np.maximum(np.linalg.norm(new, axis=1), 1e-6))[:, None]
         basis[:, step] = new

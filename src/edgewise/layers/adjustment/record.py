@@ -94,7 +94,7 @@ class Adjustment:
         return matrix if self.whitener is None else _Whitened(matrix, self.whitener)
 
     def residuals(self, values: Array) -> Floats:
-        """Rows of values or calls, whitened and without the fixed effects. A gap is the mean."""
+        """Values or calls, whitened and without the fixed effects. Missing ones are the mean."""
         rows = self.whiten(_deviations(values))
         if self.whitener is not None:
             rows -= rows.mean(axis=1, keepdims=True)

@@ -13,30 +13,30 @@ def regress(values: Floats, covariates: Floats) -> tuple[Floats, Floats]:
 
     Where covariates are redundant, the slopes are the smallest that fit.
     """
-    gaps = np.isnan(values)
-    seen = np.maximum(values.shape[1] - gaps.sum(axis=1), 1)
-    means = _zeroed(values, gaps).sum(axis=1) / seen
+    missing = np.isnan(values)
+    seen = np.maximum(values.shape[1] - missing.sum(axis=1), 1)
+    means = _zeroed(values, missing).sum(axis=1) / seen
     residuals = values - means[:, None]
     if not covariates.shape[1]:
         return means[None], residuals
     centre, spread = covariates.mean(axis=0), covariates.std(axis=0)
     spread[np.ptp(covariates, axis=0) == 0] = np.inf
     columns = np.column_stack([np.ones(len(covariates)), (covariates - centre) / spread])
-    products = _zeroed(residuals, gaps) @ columns
+    products = _zeroed(residuals, missing) @ columns
     fitted = products @ _inverse(columns.T @ columns)
-    gappy = np.flatnonzero(gaps.any(axis=1))
+    incomplete = np.flatnonzero(missing.any(axis=1))
     step = max(_BATCH_CELLS // columns.size, 1)
-    for start in range(0, len(gappy), step):
-        rows = gappy[start : start + step]
-        grams = (columns.T * ~gaps[rows, None, :]) @ columns
+    for start in range(0, len(incomplete), step):
+        rows = incomplete[start : start + step]
+        grams = (columns.T * ~missing[rows, None, :]) @ columns
         fitted[rows] = np.einsum("va,vab->vb", products[rows], _inverse(grams))
     residuals -= fitted @ columns.T
     slopes = fitted[:, 1:] / spread
     return np.vstack([means + fitted[:, 0] - slopes @ centre, slopes.T]), residuals
 
 
-def _zeroed(values: Floats, gaps: Bools) -> Floats:
-    return np.where(gaps, 0, values) if gaps.any() else values
+def _zeroed(values: Floats, missing: Bools) -> Floats:
+    return np.where(missing, 0, values) if missing.any() else values
 
 
 def _inverse(grams: Floats) -> Floats:
@@ -46,11 +46,11 @@ def _inverse(grams: Floats) -> Floats:
 def standardise(values: Floats, covariates: Floats) -> tuple[Floats, Floats, Floats]:
     """Residuals of unit variance, the coefficients, and the scales: 0 where nothing is left."""
     coefficients, residuals = regress(values, covariates)
-    gaps = np.isnan(values)
-    seen = np.maximum(values.shape[1] - gaps.sum(axis=1), 1)
+    missing = np.isnan(values)
+    seen = np.maximum(values.shape[1] - missing.sum(axis=1), 1)
     scales, sizes = (
         np.sqrt(np.vecdot(each, each) / seen)
-        for each in (_zeroed(residuals, gaps), _zeroed(values, gaps))
+        for each in (_zeroed(residuals, missing), _zeroed(values, missing))
     )
     scales[scales <= _ROUNDING * sizes] = 0
     residuals /= np.where(scales > 0, scales, np.inf)[:, None]

@@ -15,9 +15,9 @@ from edgewise.arrays import Bools, Floats, Ints
 from edgewise.data.layer import Matrix
 from edgewise.layers.adjustment.ancestry import spaced
 from edgewise.layers.adjustment.record import Adjustment
-from edgewise.layers.evidence.cis import Neighbourhood
+from edgewise.layers.evidence.cis import CisBands
 from edgewise.layers.evidence.multiplicity import (
-    Search,
+    Multiplicity,
     clumping,
     correlations_at,
     p_values,
@@ -46,7 +46,7 @@ class Pairing(NamedTuple):
     targets: Floats
     adjustment: Adjustment
     genotypes: bool
-    near: Neighbourhood | None = None
+    near: CisBands | None = None
 
     def rows(self, sources: Ints) -> Floats:
         return self.adjustment.unit_residuals(self.sources.read(sources))
@@ -66,7 +66,7 @@ class Associations:
     correlations: Floats
     statistics: Floats
     expected: Floats
-    search: Search
+    search: Multiplicity
 
     @property
     def q_values(self) -> Floats:
@@ -77,7 +77,7 @@ class Associations:
         return Associations(self.sources[kept], self.targets[kept], *numbers, self.search)
 
 
-def bands_of(near: Neighbourhood | None, sources: Ints, targets: Ints) -> Ints:
+def bands_of(near: CisBands | None, sources: Ints, targets: Ints) -> Ints:
     return np.zeros(len(sources), np.intp) if near is None else near.bands(sources, targets)
 
 
@@ -85,7 +85,7 @@ def associate(pairing: Pairing, fdr: float, runtime: Runtime) -> Associations:
     """Those that a false discovery rate of `fdr` admits."""
     near, adjustment, count = pairing.near, pairing.adjustment, len(pairing.targets)
     pairs = near.counts if near else np.array([pairing.sources.shape[0] * count], np.float64)
-    search = Search(pairs, np.ones(len(pairs)))
+    search = Multiplicity(pairs, np.ones(len(pairs)))
     if pairing.genotypes:
         search = replace(search, clumping=clumping(pairing.sources, adjustment))
     # The most chance findings that the rate can come to allow.
@@ -121,7 +121,7 @@ def associate(pairing: Pairing, fdr: float, runtime: Runtime) -> Associations:
     return _admitted(picks[:, np.argsort(picks[1], kind="stable")], search, pairing, fdr)
 
 
-def _admitted(picks: Floats, search: Search, pairing: Pairing, fdr: float) -> Associations:
+def _admitted(picks: Floats, search: Multiplicity, pairing: Pairing, fdr: float) -> Associations:
     """In two stages (Benjamini, Krieger and Yekutieli, 2006): a target that has an effect in cis
     cannot have a false first one there. A further one has a lower weight."""
     sources, targets = picks[:2].astype(np.int64)
@@ -134,7 +134,7 @@ def _admitted(picks: Floats, search: Search, pairing: Pairing, fdr: float) -> As
     statistics, further = picks[3].copy(), np.setdiff1d(in_cis, firsts)
     statistics[further] = statistics_at(p_values(statistics[further]) / THRESHOLDS.further_cis)
 
-    def ranked(search: Search) -> Associations:
+    def ranked(search: Multiplicity) -> Associations:
         expected = search.expected(statistics, bands)
         for _ in range(np.bincount(targets).max(initial=0)):  # None outranks the picks it rests on.
             expected[1:] = np.maximum(expected[1:], expected[:-1] * (targets[1:] == targets[:-1]))

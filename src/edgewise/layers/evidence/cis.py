@@ -10,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from edgewise.arrays import Floats, Ints
-from edgewise.layers.evidence.multiplicity import Search
+from edgewise.layers.evidence.multiplicity import Multiplicity
 from edgewise.layers.problem import Sparse
 from edgewise.layers.thresholds import THRESHOLDS
 
@@ -20,7 +20,7 @@ _EM_STEPS = 15
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbourhood:
+class CisBands:
     """Sources and targets on one axis for all chromosomes, with NaN where the place is unknown.
 
     Band b holds the pairs no further apart than limits[b]. The band after the last holds the rest.
@@ -66,10 +66,10 @@ class Neighbourhood:
         places = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
         return np.repeat(np.arange(len(own)), counts), order[places]
 
-    def even_search(self) -> Search:
+    def even_search(self) -> Multiplicity:
         """With as much of the error rate for the near pairs as for all the rest."""
         near, far = self.counts[:-1].sum(), self.counts[-1]
-        return Search(self.counts, np.r_[np.full(len(self.limits), max(far / near, 1)), 1])
+        return Multiplicity(self.counts, np.r_[np.full(len(self.limits), max(far / near, 1)), 1])
 
     def penalty_weights(self, sources: Ints) -> Sparse:
         """What multiplies the penalty of each near pair: the ratio of the thresholds, as z."""

@@ -15,9 +15,9 @@ import scipy.sparse as sp
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.layers.adjustment.ancestry import spaced
 from edgewise.layers.evidence.associations import Associations, bands_of
-from edgewise.layers.evidence.cis import Neighbourhood
+from edgewise.layers.evidence.cis import CisBands
 from edgewise.layers.evidence.multiplicity import (
-    Search,
+    Multiplicity,
     correlations_at,
     credit,
     p_values,
@@ -43,14 +43,14 @@ class Family(NamedTuple):
     Unassociated pairs have statistics that are `inflation` times those of pure chance.
     """
 
-    search: Search
-    near: Neighbourhood | None = None
+    search: Multiplicity
+    near: CisBands | None = None
     mapped: Associations | None = None
     inflation: float = 1.0
 
 
 @dataclass(frozen=True)
-class Court:
+class Hypotheses:
     """A layer's families, its own first. Each input has a `family`, and a place in that layer."""
 
     families: list[Family]
@@ -100,7 +100,7 @@ class Evidence:
 def judge(
     statistics: Statistics,
     fit: Fit,
-    court: Court,
+    hypotheses: Hypotheses,
     runtime: Runtime,
     *,
     provisional: bool = False,
@@ -112,62 +112,66 @@ def judge(
     If the filled-in cells are only `provisional`, edges of a variable with many are spared. With
     `counts`, thresholds are those for so many edges in each family, however many stay.
     """
-    case = _Case(statistics, fit, court)
-    regressions, size = Regressions(statistics, case.outputs, *case.proposals), len(court.families)
-    measured = np.minimum(*(statistics.observed[end] for end in case.proposals[:2]))
+    testing, size = _Testing(statistics, fit, hypotheses), len(hypotheses.families)
+    regressions = Regressions(statistics, testing.outputs, *testing.proposals)
+    measured = np.minimum(*(statistics.observed[end] for end in testing.proposals[:2]))
     spared = (provisional & (measured < _MOSTLY_MEASURED)) | keep_all
     kept = np.ones(len(spared), bool)
     # Associations stay in the regressions until the network is known. Otherwise two targets of one
     # source could be linked for it, and the link then explain the source away.
-    for free in [spared | case.mapped, spared] if case.mapped.any() else [spared]:
+    for free in [spared | testing.mapped, spared] if testing.mapped.any() else [spared]:
         while True:
-            found = np.bincount(case.family[kept], minlength=size) if counts is None else counts
-            allowed = court.fdr * credit(found)
-            prices, floors = (np.where(free, _FREE, each) for each in case.costs(allowed))
-            tests = regressions.weigh(kept, prices, floors, runtime)[0]
-            stays = (tests.margin >= 1) & (case.scanned <= allowed[case.family]) | spared
+            found = np.bincount(testing.family[kept], minlength=size) if counts is None else counts
+            allowed = hypotheses.fdr * credit(found)
+            thresholds, floors = (
+                np.where(free, _FREE, each) for each in testing.thresholds(allowed)
+            )
+            tests = regressions.weigh(kept, thresholds, floors, runtime)[0]
+            stays = (tests.margin >= 1) & (testing.scanned <= allowed[testing.family]) | spared
             before = np.count_nonzero(kept)
             kept &= stays
             if before - np.count_nonzero(kept) <= before // 1000:
                 break
-    p, expected = case.evidence(tests)
+    p, expected = testing.evidence(tests)
     q = np.ones(len(kept))
     for number in range(size):
-        own = kept & (case.family == number)
+        own = kept & (testing.family == number)
         q[own] = np.maximum(q_values(expected[own]), p[own])
     if counts is None:
-        kept &= (q <= court.fdr) | spared
+        kept &= (q <= hypotheses.fdr) | spared
     order = np.flatnonzero(kept)
-    order = order[np.lexsort((case.targets[order], case.sources[order], case.family[order]))]
-    ends = case.family[order], case.sources[order], case.targets[order]
+    order = order[
+        np.lexsort((testing.targets[order], testing.sources[order], testing.family[order]))
+    ]
+    ends = testing.family[order], testing.sources[order], testing.targets[order]
     errors = np.where(tests.error > 0, tests.error, np.nan)
-    return case.fit_with(kept), Evidence(
+    return testing.fit_with(kept), Evidence(
         *ends, errors[order], p[order], q[order], statistics.freedom
     )
 
 
-class _Case:
+class _Testing:
     """The proposals, each with its family, its band of distance and what a scan said of it."""
 
-    def __init__(self, statistics: Statistics, fit: Fit, court: Court) -> None:
-        self.fit, self.court, self.outputs = fit, court, fit.precision.shape[0]
+    def __init__(self, statistics: Statistics, fit: Fit, hypotheses: Hypotheses) -> None:
+        self.fit, self.hypotheses, self.outputs = fit, hypotheses, fit.precision.shape[0]
         self.proposals = Proposals.of(fit, statistics)
         self.inputs, q, self.targets = statistics.inputs, self.outputs, self.proposals.targets
-        families = np.r_[np.zeros(q, np.intp), court.family[self.inputs]]
+        families = np.r_[np.zeros(q, np.intp), hypotheses.family[self.inputs]]
         self.family = families[self.proposals.sources]
-        self.sources = np.r_[:q, court.variable[self.inputs]][self.proposals.sources]
-        self.members = [np.flatnonzero(self.family == k) for k in range(len(court.families))]
+        self.sources = np.r_[:q, hypotheses.variable[self.inputs]][self.proposals.sources]
+        self.members = [np.flatnonzero(self.family == k) for k in range(len(hypotheses.families))]
         self.bands, self.mapped = (
             np.zeros(len(self.family), np.intp),
             np.zeros(len(self.family), bool),
         )
         self.scanned, self.scan_statistics = np.zeros((2, len(self.family)))
-        self.associated = np.ones(len(court.families))
-        for number, (search, near, mapped, _) in enumerate(court.families):
+        self.associated = np.ones(len(hypotheses.families))
+        for number, (search, near, mapped, _) in enumerate(hypotheses.families):
             own = self.members[number]
             self.bands[own] = bands_of(near, self.sources[own], self.targets[own])
             if mapped is None:
-                least = search.thresholds(court.fdr * float(credit(len(own))))[-1]
+                least = search.thresholds(hypotheses.fdr * float(credit(len(own))))[-1]
                 found = _associated_pairs(statistics, q, families == number, least)
                 self.associated[number] = (
                     max(found / (1 if number else 2), len(own), 1) / THRESHOLDS.indirect_share
@@ -181,21 +185,21 @@ class _Case:
                 mapped.statistics[at],
             )
 
-    def costs(self, allowed: Floats) -> tuple[Floats, Floats]:
-        """Each proposal's price and floor, if so many chance findings are allowed in its family."""
-        prices, shares = np.empty(len(self.family)), np.where(self.court.scanned, 1, 0.5)
+    def thresholds(self, allowed: Floats) -> tuple[Floats, Floats]:
+        """Each proposal's threshold and floor, if its family may have so many chance findings."""
+        thresholds, shares = np.empty(len(self.family)), np.where(self.hypotheses.scanned, 1, 0.5)
         for family, own, chance in zip(
-            self.court.families, self.members, allowed * shares, strict=True
+            self.hypotheses.families, self.members, allowed * shares, strict=True
         ):
-            prices[own] = family.search.thresholds(chance)[self.bands[own]] * family.inflation
-        floors = np.minimum(statistics_at(allowed / self.associated)[self.family], prices)
-        return np.where(self.mapped, _FREE, prices), floors
+            thresholds[own] = family.search.thresholds(chance)[self.bands[own]] * family.inflation
+        floors = np.minimum(statistics_at(allowed / self.associated)[self.family], thresholds)
+        return np.where(self.mapped, _FREE, thresholds), floors
 
     def evidence(self, tests: Tests) -> tuple[Floats, Floats]:
         """Each proposal's p-value, and the number of false findings expected to be as strong."""
         direct = p_values(tests.direct)
         indirect, expected = self.associated[self.family] * direct, np.empty(len(direct))
-        for family, own in zip(self.court.families, self.members, strict=True):
+        for family, own in zip(self.hypotheses.families, self.members, strict=True):
             strict, loose, alone = (
                 family.search.expected(each[own] / family.inflation, self.bands[own])
                 for each in tests[1:4]

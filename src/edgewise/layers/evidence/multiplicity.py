@@ -60,7 +60,7 @@ def q_values(expected: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Search:
+class Multiplicity:
     """The `pairs` that were searched in each band, and the bands' prior `weights`.
 
     `clumping` is the number of loci for each variant that passes a threshold.

@@ -16,7 +16,7 @@ from edgewise.layers.refitting.statistics import Statistics
 from edgewise.layers.thresholds import THRESHOLDS
 from edgewise.runtime.executor import Runtime
 
-# At γ = 1, an edge that just pays its price is about one that this false discovery rate admits.
+# At γ = 1, the threshold of an edge is about that of this false discovery rate.
 _NATURAL_FDR = 0.05
 
 
@@ -25,7 +25,7 @@ class ExtendedBIC(NamedTuple):
 
     searched: Floats
     gamma: float
-    # The price of an entry of Θ is multiplied by the square of its weight.
+    # The threshold of an entry of Θ is multiplied by the square of its weight.
     weights: Weights = Weights()
 
     @classmethod
@@ -40,12 +40,12 @@ class ExtendedBIC(NamedTuple):
     def penalty(self, freedom: int, edges: Ints) -> float:
         absent = np.maximum(self.searched - edges, 0)
         ways = gammaln(self.searched + 1) - gammaln(edges + 1) - gammaln(absent + 1)
-        return float(edges.sum() * _base_price(freedom) + 2 * self.gamma * ways.sum())
+        return float(edges.sum() * _base_threshold(freedom) + 2 * self.gamma * ways.sum())
 
-    def prices(self, freedom: int, edges: Ints) -> Floats:
+    def thresholds(self, freedom: int, edges: Ints) -> Floats:
         """What the last of these edges added to the penalty."""
         odds = np.maximum((self.searched - edges + 1) / np.maximum(edges, 1), 1)
-        return np.asarray(_base_price(freedom) + 2 * self.gamma * np.log(odds))
+        return np.asarray(_base_threshold(freedom) + 2 * self.gamma * np.log(odds))
 
 
 class Proposals(NamedTuple):
@@ -71,7 +71,7 @@ class Pruned(NamedTuple):
 
 
 def prune(statistics: Statistics, fit: Fit, criterion: ExtendedBIC, runtime: Runtime) -> Pruned:
-    """An edge's price is what it adds to the penalty, so it rises as others are dropped."""
+    """An edge's threshold is what it adds to the penalty, so it rises as others are dropped."""
     q, proposals = fit.precision.shape[0], Proposals.of(fit, statistics)
     regressions = Regressions(statistics, q, *proposals)
     into = proposals.sources >= q
@@ -80,8 +80,8 @@ def prune(statistics: Statistics, fit: Fit, criterion: ExtendedBIC, runtime: Run
     share[into] = criterion.weights.times(1, inputs, proposals.targets[into]) ** 2
     offered = edges = np.bincount(kinds, minlength=2)
     while True:
-        asked = criterion.prices(statistics.freedom, edges)
-        floors = _base_price(statistics.freedom) + 4 + 2 * np.log((offered + 1) / (edges + 1))
+        asked = criterion.thresholds(statistics.freedom, edges)
+        floors = _base_threshold(statistics.freedom) + 4 + 2 * np.log((offered + 1) / (edges + 1))
         own = share * asked[kinds]
         tests, gain = regressions.weigh(kept, own, np.minimum(floors[kinds], own), runtime)
         kept &= tests.margin >= 1
@@ -92,6 +92,6 @@ def prune(statistics: Statistics, fit: Fit, criterion: ExtendedBIC, runtime: Run
     return Pruned(edges, float(penalty - gain) / statistics.freedom)
 
 
-def _base_price(freedom: int) -> float:
+def _base_threshold(freedom: int) -> float:
     """BIC's log n, for edges expected to be correlations of about 0.3 rather than 1."""
     return float(np.log1p(freedom / 10))

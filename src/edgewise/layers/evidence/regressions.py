@@ -4,9 +4,9 @@ Regressing an output on its neighbours and its inputs is the refit of its own co
 distribution. Dropping a term from it gives that edge's likelihood-ratio statistic, which is
 χ² with one degree of freedom where there is no edge.
 
-An edge must pay its *price*, which allows for all the pairs that were searched. It may pay with
-that statistic, or with the more powerful one that leaves the other neighbours out. The second
-also fires for an indirect link, so the first must then still reach a lower price, the *floor*.
+An edge must reach its *threshold*, which allows for all the pairs that were searched. It may do
+so with that statistic, or with the more powerful one that leaves the other neighbours out. The
+second also fires for an indirect link, so the first must then still reach a lower one, the *floor*.
 
 A cause of several close outputs explains none of them given the rest. But it cannot reach an
 output through neighbours that it moves less, so there the second statistic meets the floor too.
@@ -32,7 +32,7 @@ _OUTPUTS_PER_TASK = 128
 class Tests(NamedTuple):
     """For each edge. The statistics are χ² with one degree of freedom."""
 
-    # The evidence over the price. An edge stays from 1 on.
+    # The evidence over the threshold. An edge stays from 1 on.
     margin: Floats
     # Given all the other terms, and given only the inputs.
     strict: Floats
@@ -59,33 +59,33 @@ class Regressions:
         order = np.lexsort((-np.abs(weights[edge]), response))
         self.edge, self.regressor, self.response = edge[order], regressor[order], response[order]
         self.terms = np.bincount(edge, minlength=len(sources))
-        self.surcharge = _surcharges(statistics.rows, outputs, sources, targets)
+        self.inflation = _inflation(statistics.rows, outputs, sources, targets)
 
     def weigh(
-        self, kept: Bools, prices: Floats, floors: Floats, runtime: Runtime
+        self, kept: Bools, thresholds: Floats, floors: Floats, runtime: Runtime
     ) -> tuple[Tests, float]:
         """The tests of the kept edges, averaged over their terms, and the fall in deviance."""
         live = kept[self.edge]
         edge, data = self.edge[live], self.statistics
         starts = np.searchsorted(self.response[live], np.arange(self.outputs + 1))
         tests, gains = np.zeros((len(edge), len(Tests._fields))), np.zeros(self.outputs)
-        prices, floors = ((each * self.surcharge)[edge] for each in (prices, floors))
+        thresholds, floors = ((each * self.inflation)[edge] for each in (thresholds, floors))
         weigh = partial(
             weigh_candidates,
             *(data.rows, self.outputs, data.packed, data.place, data.observed),
             float(data.freedom),
         )
-        terms = (starts, self.regressor[live], prices, floors, tests, gains)
+        terms = (starts, self.regressor[live], thresholds, floors, tests, gains)
         tasks = np.array_split(np.arange(self.outputs), -(-self.outputs // _OUTPUTS_PER_TASK))
         runtime.map(lambda targets: weigh(targets, *terms), tasks)
         means = np.array([np.bincount(edge, each, len(kept)) for each in tests.T]) / self.terms
-        means[1:4] /= self.surcharge
-        means[4] *= np.sqrt(self.surcharge)
+        means[1:4] /= self.inflation
+        means[4] *= np.sqrt(self.inflation)
         return Tests(*means), float(gains.sum())
 
 
-def _surcharges(rows: Floats, outputs: int, sources: Ints, targets: Ints) -> Floats:
-    """What multiplies each edge's price where chance correlations are larger than normal ones.
+def _inflation(rows: Floats, outputs: int, sources: Ints, targets: Ints) -> Floats:
+    """What multiplies each edge's threshold where chance correlations are larger than normal ones.
 
     That is so for one pair when a few samples make up its correlation, and for all pairs when
     some samples are noisier than others.
@@ -117,7 +117,7 @@ def weigh_candidates(
     targets: Ints,
     starts: Ints,
     candidates: Ints,
-    prices: Floats,
+    thresholds: Floats,
     floors: Floats,
     tests: Floats,
     gains: Floats,
@@ -155,7 +155,7 @@ def weigh_candidates(
                     best = max(tests[at, 1], tests[at, 2])
                     peak = members[a] >= outputs and _peaks(marginal, inside, members, outputs, a)
                     tests[at, 3] = best if peak else tests[at, 1]
-                    tests[at, 0] = min(best / prices[at], tests[at, 3] / floors[at])
+                    tests[at, 0] = min(best / thresholds[at], tests[at, 3] / floors[at])
                     if weakest < 0 or tests[at, 0] < tests[start + weakest, 0]:
                         weakest = a
             if weakest < 0 or tests[start + weakest, 0] >= 1:

@@ -8,10 +8,10 @@ import numpy as np
 from edgewise.arrays import Floats, Ints
 from edgewise.data.layer import Matrix
 from edgewise.layers.adjustment.record import Adjustment
-from edgewise.layers.evidence.cis import Neighbourhood
+from edgewise.layers.evidence.cis import CisBands
 from edgewise.layers.inputs import centred, row_means, stored
-from edgewise.layers.scans.leaders import Leaders
 from edgewise.layers.scans.products import Product, paired
+from edgewise.layers.scans.top_k import TopK
 from edgewise.layers.study.variants import slices
 from edgewise.runtime.executor import Arrays, Runtime
 
@@ -20,7 +20,7 @@ _TILE_CELLS, _PRODUCT_CELLS, _LARGE_CELLS = 1 << 17, 1 << 19, 1 << 20
 
 
 @dataclass(frozen=True)
-class _Request:
+class _Targets:
     """What all slices share. `rows` are the targets, as the unwhitened sources must meet them."""
 
     rows: Floats
@@ -31,16 +31,16 @@ class _Request:
 
 
 @dataclass(frozen=True)
-class _Slice:
+class _Sources:
     span: slice
     gains: Floats | None
-    near: Neighbourhood | None
+    near: CisBands | None
 
 
 class Scanner:
     """Keeps the sources' lengths after the adjustment from the first pass to the later ones."""
 
-    def __init__(self, sources: Matrix, adjustment: Adjustment, near: Neighbourhood | None) -> None:
+    def __init__(self, sources: Matrix, adjustment: Adjustment, near: CisBands | None) -> None:
         self._sources, self._adjustment, self._near = sources, adjustment, near
         self._spans = slices(sources)
         self._gains: list[Floats | None] = [None] * len(self._spans)
@@ -58,13 +58,13 @@ class Scanner:
         Of those that are not near, each target gets only its largest few.
         """
         rows = self._adjustment.whiten(residuals).astype(np.float32)
-        request = _Request(rows, Product(rows), self._adjustment, floors, near_floors)
+        request = _Targets(rows, Product(rows), self._adjustment, floors, near_floors)
         near, large = self._near, np.prod(self._sources.shape) >= _LARGE_CELLS
         parts = [
-            _Slice(
+            _Sources(
                 span,
                 gains,
-                near and Neighbourhood(near.sources[span], near.targets[targets], near.limits),
+                near and CisBands(near.sources[span], near.targets[targets], near.limits),
             )
             for span, gains in zip(self._spans, self._gains, strict=True)
         ]
@@ -75,11 +75,11 @@ class Scanner:
             label="scanning" if large else "",
             checkpoint="associations" if large else "",
         )
-        leaders = Leaders(floors, _DEPTH)
+        top_k = TopK(floors, _DEPTH)
         for found in results:
-            leaders.merge(found)
+            top_k.merge(found)
         self._gains = [found["gains"] for found in results]
-        sources, columns, sizes = leaders.entries()
+        sources, columns, sizes = top_k.entries()
         if near is not None:
             far = near.bands(sources, targets[columns]) == len(near.limits)
             sources, columns, sizes = (
@@ -97,12 +97,12 @@ def correlations(rows: Floats, adjustment: Adjustment, sources: Matrix, span: sl
     return np.asarray(tile @ targets.T / np.where(lengths > 0, lengths, np.inf)[:, None])
 
 
-def _scan_slice(request: _Request, sources: Matrix, part: _Slice) -> Arrays:
+def _scan_slice(request: _Targets, sources: Matrix, part: _Sources) -> Arrays:
     raw, count = stored(sources.read(part.span)), len(request.rows)
     means = row_means(raw)
     gains = np.ones(len(raw), np.float32) if part.gains is None else part.gains
     height = max(min(_TILE_CELLS // raw.shape[1], _PRODUCT_CELLS // count) // 48, 2) * 48
-    leaders, room = Leaders(request.floors, _DEPTH), request.product.room(height)
+    top_k, room = TopK(request.floors, _DEPTH), request.product.room(height)
     none: Ints = np.empty(0, np.int64)
     near_sources, near_columns = (none, none)
     if part.near is not None:
@@ -115,14 +115,14 @@ def _scan_slice(request: _Request, sources: Matrix, part: _Slice) -> Arrays:
             lengths = request.adjustment.lengths(rows)
             gains[chosen] = 1 / np.where(lengths > 0, lengths, np.inf)
             rows *= gains[chosen, None]
-        leaders.offer(*request.product.times(rows, room=room), part.span.start + chosen)
+        top_k.offer(*request.product.times(rows, room=room), part.span.start + chosen)
         if len(sizes):
             own = slice(*np.searchsorted(near_sources, [start, start + height]))
             sizes[own] = abs(
                 paired(rows, near_sources[own] - start, request.rows, near_columns[own])
             )
     kept = sizes >= request.near_floors[near_columns]
-    return leaders.packed() | {
+    return top_k.packed() | {
         "gains": gains,
         "sources": part.span.start + near_sources[kept],
         "columns": near_columns[kept],

@@ -31,7 +31,7 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True)
 class Expected:
-    """The panel with its gaps filled, and each layer's mean as coefficients of [1, design]."""
+    """The completed panel, and each layer's mean as coefficients of [1, design]."""
 
     panel: Panel
     values: Floats
@@ -47,21 +47,21 @@ class Expected:
         design = adjustment.covariates
         inputs = Inputs([matrix], n, covariates=design, standardize=False, runtime=runtime)
         outputs = adjustment.whiten(self.values[part.rows, part.active] / np.sqrt(n))
-        gappy, covariance = self._spread(part.members, part.active)
-        split = int(np.searchsorted(gappy, q))
+        incomplete, covariance = self._spread(part.members, part.active)
+        split = int(np.searchsorted(incomplete, q))
         own, factor = covariance[:split, :split], None
-        if split < len(gappy):
+        if split < len(incomplete):
             # The inputs' uncertainty enters as further samples, in which outputs have their share.
             lower = cholesky(dense(covariance[split:, split:]), lower=True)
             factor = np.zeros((len(part.inputs), len(lower)))
-            factor[gappy[split:] - q] = lower
+            factor[incomplete[split:] - q] = lower
             shared = np.zeros((q, len(lower)))
             cross = solve_triangular(lower, dense(covariance[split:, :split]), lower=True).T
-            shared[gappy[:split]] = cross
+            shared[incomplete[:split]] = cross
             own, outputs = dense(own) - cross @ cross.T, np.hstack([outputs, shared])
         constant = np.ptp(outputs, axis=1) < 1e-12
-        constant[gappy[:split]] = False
-        added = _embedded(own, gappy[:split], constant.astype(np.float64))
+        constant[incomplete[:split]] = False
+        added = _embedded(own, incomplete[:split], constant.astype(np.float64))
         return Problem(inputs, outputs, covariance=added, input_factor=factor)
 
     def statistics(self, name: str, samples: Bools) -> Statistics:
@@ -82,15 +82,18 @@ class Expected:
         )
 
     def _spread(self, rows: Ints, samples: Bools) -> tuple[Ints, Covariance]:
-        """Which of these rows have gaps in these samples, and their mean covariance."""
+        """Which of these rows have missing values in these samples, and their mean covariance."""
         spreads = [spread for spread in self.spreads if samples[spread.samples[0]]]
-        gappy = np.flatnonzero(
+        incomplete = np.flatnonzero(
             np.any([rows < 0, *(np.isin(rows, s.rows) for s in spreads)], axis=0)
         )
-        shape, scattered = (len(gappy), len(gappy)), all(sp.issparse(s.covariance) for s in spreads)
+        shape, scattered = (
+            (len(incomplete), len(incomplete)),
+            all(sp.issparse(s.covariance) for s in spreads),
+        )
         total: Covariance = sp.csr_array(shape) if scattered else np.zeros(shape)
         for spread in spreads:
-            _, here, there = np.intersect1d(rows[gappy], spread.rows, return_indices=True)
+            _, here, there = np.intersect1d(rows[incomplete], spread.rows, return_indices=True)
             if sp.issparse(spread.covariance):
                 own = spread.covariance[there][:, there].tocoo()
                 if scattered:
@@ -102,7 +105,7 @@ class Expected:
                     tile = slice(start, start + _TILE)
                     total[np.ix_(here[tile], here)] += spread.covariance[np.ix_(there[tile], there)]
         total /= samples.sum()
-        return gappy, total
+        return incomplete, total
 
 
 def _embedded(block: Covariance, rows: Ints, diagonal: Floats) -> Floats | Sparse | None:
@@ -141,10 +144,10 @@ def expect(panel: Panel, fits: Mapping[str, Fit], filled: Floats | None) -> Expe
         involved = {each for name in active for each in (name, *panel.parts[name].parents)}
         for name in panel.parts.keys() - involved:
             centred[:, panel.parts[name].rows] = 0
-        gaps = np.nonzero(np.isnan(centred))
-        centre = centre[gaps]
+        missing = np.nonzero(np.isnan(centred))
+        centre = centre[missing]
         completed, rows, covariance = joints[active].expectations(centred)
-        values[gaps[1], samples[gaps[0]]] = completed[gaps] + centre
+        values[missing[1], samples[missing[0]]] = completed[missing] + centre
         spreads.append(Spread(samples, rows, covariance))
     return Expected(panel, values, spreads, means)
 

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.layers.adjustment.record import Adjustment
-from edgewise.layers.model.record import Weights
+from edgewise.layers.model.record import Parameters
 from edgewise.layers.problem import Fit
 from edgewise.layers.study.cohort import Cohort
 from edgewise.layers.study.roles import Scaling
@@ -47,15 +47,15 @@ class Panel:
     parts: dict[str, Part]
     values: Floats
 
-    def weights(self, name: str, fit: Fit) -> Weights:
+    def weights(self, name: str, fit: Fit) -> Parameters:
         """A fit with its Θ dealt out to the parent layers."""
         part, theta = self.parts[name], sp.coo_array(fit.theta)
         shape = (len(self.values), theta.shape[1])
         whole = sp.csr_array((theta.data, (part.inputs[theta.row], theta.col)), shape)
         thetas = {parent: whole[self.parts[parent].rows] for parent in part.parents}
-        return Weights(sp.csr_array(fit.precision), thetas)
+        return Parameters(sp.csr_array(fit.precision), thetas)
 
-    def gaps(self, name: str) -> Bools:
+    def missing(self, name: str) -> Bools:
         """What a layer's fit lacks of its outputs and inputs, over its active samples."""
         part = self.parts[name]
         return np.isnan(self.values)[part.members][:, part.active]

@@ -15,12 +15,12 @@ import scipy.sparse as sp
 
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.model.factor import Factor, SmallFactor
-from edgewise.layers.model.record import Estimate, FittedLayer, Weights
+from edgewise.layers.model.record import Estimate, FittedLayer, Parameters
 
 # An array, or a sparse one.
 Covariance = Any
 
-# Gaps that the network hardly connects have a covariance below this.
+# Missing values that the network hardly connects have a covariance below this.
 _NEGLIGIBLE = 1e-10
 _PENDING_CELLS = _TILE_CELLS = 1 << 17
 _LOG_2PI = float(np.log(2 * np.pi))
@@ -29,10 +29,10 @@ _LOG_2PI = float(np.log(2 * np.pi))
 class Joint:
     """Layers in order, parents first. Values are in standard units, with samples in rows.
 
-    A layer without weights is conditioned on; a gap in it is an independent standard normal.
+    A layer without weights is conditioned on; its missing values are independent standard normals.
     """
 
-    def __init__(self, sizes: Mapping[str, int], weights: Mapping[str, Weights | None]) -> None:
+    def __init__(self, sizes: Mapping[str, int], weights: Mapping[str, Parameters | None]) -> None:
         ends = list(accumulate(sizes.values()))
         self.size = ends[-1]
         self.slices = {
@@ -40,7 +40,7 @@ class Joint:
             for (name, size), end in zip(sizes.items(), ends, strict=True)
         }
         self.weights = {
-            name: weights.get(name) or Weights(sp.eye_array(size, format="csr"))
+            name: weights.get(name) or Parameters(sp.eye_array(size, format="csr"))
             for name, size in sizes.items()
         }
         self.factors = {name: Factor(each.precision) for name, each in self.weights.items()}
@@ -62,11 +62,11 @@ class Joint:
         return cls({layer.name: layer.size for layer in layers}, weights)
 
     def posteriors(self, values: Floats) -> Iterator[tuple[Ints, "Posterior", Floats]]:
-        """For each pattern of gaps (NaN): its rows, the gaps' distribution, and the rows with each
-        gap filled by its conditional mean."""
-        gaps = np.isnan(values)
+        """For each pattern of missing values (NaN): its rows, those values' distribution, and the
+        rows with each filled by its conditional mean."""
+        missing = np.isnan(values)
         patterns: dict[bytes, list[int]] = {}
-        for row, pattern in enumerate(np.packbits(gaps, axis=1)):
+        for row, pattern in enumerate(np.packbits(missing, axis=1)):
             patterns.setdefault(pattern.tobytes(), []).append(row)
         groups, coupling = [*map(np.array, patterns.values())], self.precision + self.theta
         step = max(_TILE_CELLS // self.size, 1)
@@ -75,31 +75,33 @@ class Joint:
             slopes, start = coupling @ np.ascontiguousarray(self.residuals(known).T), 0
             for rows in batch:
                 own = slice(start, start := start + len(rows))
-                posterior, filled = Posterior(self, np.flatnonzero(gaps[rows[0]])), known[own]
+                posterior, filled = Posterior(self, np.flatnonzero(missing[rows[0]])), known[own]
                 filled[:, posterior.hidden] = -posterior.solve(slopes[posterior.hidden, own]).T
                 yield rows, posterior, filled
 
     def expectations(self, values: Floats) -> tuple[Floats, Ints, Covariance]:
-        """The filled rows, the variables with a gap, and their covariance summed over the rows.
+        """The filled rows, the incomplete variables, and their covariance summed over the rows.
 
         That is sparse unless a row lacks a whole layer.
         """
-        gappy = np.flatnonzero(np.isnan(values).any(axis=0))
-        completed, scattered = np.empty(values.shape), _ScatteredSum(gappy)
+        incomplete = np.flatnonzero(np.isnan(values).any(axis=0))
+        completed, scattered = np.empty(values.shape), _ScatteredSum(incomplete)
         sums: dict[tuple[str, ...], _CovarianceSum] = {}
         for rows, posterior, filled in self.posteriors(values):
             completed[rows] = filled
             if posterior.whole_layers and posterior.whole_layers not in sums:
-                sums[posterior.whole_layers] = _CovarianceSum(self, gappy, posterior.whole_layers)
+                sums[posterior.whole_layers] = _CovarianceSum(
+                    self, incomplete, posterior.whole_layers
+                )
             sums.get(posterior.whole_layers, scattered).add(posterior, len(rows))
         if not sums:
-            return completed, gappy, scattered.total()
+            return completed, incomplete, scattered.total()
         total, rest = (
             reduce(iadd, (each.total() for each in sums.values())),
             scattered.total().tocoo(),
         )
         total[rest.row, rest.col] += rest.data
-        return completed, gappy, total
+        return completed, incomplete, total
 
     def residuals(self, values: Floats) -> Floats:
         """Each layer less its mean given its parents."""
@@ -214,8 +216,8 @@ class Posterior:
 class _ScatteredSum:
     """Over patterns that lack single cells, of which few are neighbours."""
 
-    def __init__(self, gappy: Ints) -> None:
-        self._gappy, self._sum = gappy, sp.csr_array((len(gappy), len(gappy)))
+    def __init__(self, incomplete: Ints) -> None:
+        self._gappy, self._sum = incomplete, sp.csr_array((len(incomplete), len(incomplete)))
         self._pending: list[tuple[Floats, Ints, Ints]] = []
         self._cells = 0
 
@@ -244,10 +246,10 @@ class _CovarianceSum:
     Until `total`, those layers' rows of Z are U's, which are mostly zero.
     """
 
-    def __init__(self, joint: Joint, gappy: Ints, whole_layers: tuple[str, ...]) -> None:
-        self._joint, self._gappy, self._whole_layers = joint, gappy, whole_layers
-        self._sum, self._count = np.zeros((len(gappy), len(gappy))), 0
-        self._touched = np.zeros(len(gappy), bool)
+    def __init__(self, joint: Joint, incomplete: Ints, whole_layers: tuple[str, ...]) -> None:
+        self._joint, self._gappy, self._whole_layers = joint, incomplete, whole_layers
+        self._sum, self._count = np.zeros((len(incomplete), len(incomplete))), 0
+        self._touched = np.zeros(len(incomplete), bool)
 
     def add(self, posterior: Posterior, count: int) -> None:
         places, spread = np.searchsorted(self._gappy, posterior.hidden), posterior.spread.copy()

@@ -28,7 +28,7 @@ def terms_of(table: Table) -> tuple[CovariateTerm, ...]:
 
 
 def design(terms: Sequence[CovariateTerm], table: Table) -> Floats:
-    """The table's rows × terms, centred as in the fit, with 0 for a gap."""
+    """The table's rows × terms, centred as in the fit, with 0 for a missing value."""
     columns = {column.name: column for column in table.columns}
     encoded = np.empty((table.rows, len(terms)))
     for place, term in enumerate(terms):

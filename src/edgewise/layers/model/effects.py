@@ -16,7 +16,7 @@ from edgewise.arrays import Floats, Ints
 from edgewise.checks import check_whole
 from edgewise.layers.model.factor import Factor, unit_columns
 from edgewise.layers.model.names import Names, Selection, labels, select_in_one_layer, with_parts
-from edgewise.layers.model.record import ChainModel, Estimate, FittedLayer, Totals, Weights
+from edgewise.layers.model.record import ChainModel, Estimate, FittedLayer, Parameters, Totals
 from edgewise.messages import InputError
 
 TILE_CELLS = 1 << 19
@@ -108,7 +108,7 @@ class Route:
 
 
 def network_means(
-    weights: Mapping[str, Weights], given: Mapping[str, tuple[Ints, Floats]], target: str
+    weights: Mapping[str, Parameters], given: Mapping[str, tuple[Ints, Floats]], target: str
 ) -> Floats:
     """The target's variables × samples, passed down from these rows of the given layers.
 

@@ -19,7 +19,7 @@ _TILE_CELLS = 1 << 22
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Observations:
     """Some layers' values, with a row for each of `samples` and NaN for what is not known.
 
     `untold` marks the cells of the design that only an absent layer could tell. They are 0.
@@ -46,7 +46,7 @@ def read_evidence(
     covariates: object = None,
     id_map: object = None,
     options: ReadOptions = DEFAULTS,
-) -> Evidence:
+) -> Observations:
     """Read frames or files by layer. Variables are matched by name, and samples by ID."""
     if not isinstance(sources, Mapping) or not sources:
         example = next(iter(model.layers))
@@ -77,7 +77,7 @@ def _wanted(model: ChainModel, name: str) -> pd.DataFrame:
     return pd.concat([own, further.assign(optional=True)])
 
 
-def _standardised(model: ChainModel, study: LayeredStudy) -> Evidence:
+def _standardised(model: ChainModel, study: LayeredStudy) -> Observations:
     """A study whose layers start with the model's variables, in its order."""
     samples = study.layers[0].samples.append([layer.samples for layer in study.layers[1:]]).unique()
     design, untold = no_design(model, len(samples))
@@ -103,7 +103,7 @@ def _standardised(model: ChainModel, study: LayeredStudy) -> Evidence:
     values = {
         name: model.layers[name].units.standardise(each, design) for name, each in mapped.items()
     }
-    return Evidence(samples, values, design, untold)
+    return Observations(samples, values, design, untold)
 
 
 def no_design(model: ChainModel, count: int) -> tuple[Floats, Bools]:
@@ -125,6 +125,6 @@ def _ancestry_scores(ancestry: Ancestry, layer: Layer) -> Floats:
 
 
 def _floats(layer: Layer, variables: Ints, samples: Ints | None = None) -> Floats:
-    """Samples × variables, with NaN for a gap."""
+    """Samples × variables, with NaN for a missing value."""
     stored = layer.matrix.select(samples=samples).read(variables).T
     return np.where(stored == MISSING_CALL, np.nan, stored) if stored.dtype == np.int8 else stored

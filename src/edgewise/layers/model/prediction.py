@@ -10,14 +10,14 @@ from edgewise.arrays import Floats
 from edgewise.checks import check_whole
 from edgewise.layers.model.conditioning import Joint
 from edgewise.layers.model.effects import Route, network_means, split
-from edgewise.layers.model.new_samples import Evidence, no_design
+from edgewise.layers.model.new_samples import Observations, no_design
 from edgewise.layers.model.record import ChainModel, Estimate, FittedLayer, Predictor, root_needed
 from edgewise.messages import InputError
 
 
 def predict(
     model: ChainModel,
-    evidence: Evidence,
+    evidence: Observations,
     name: str,
     *,
     with_deviations: bool = False,
@@ -52,7 +52,7 @@ def predict(
 
 
 def _by_predictors(
-    model: ChainModel, evidence: Evidence, target: FittedLayer
+    model: ChainModel, evidence: Observations, target: FittedLayer
 ) -> tuple[Floats, Floats]:
     """Each sample takes the predictor that is surest of it. The network adds what the layers that
     do not come before the target say."""
@@ -94,19 +94,19 @@ def _by_predictors(
 def _lost(
     model: ChainModel, values: Mapping[str, Floats], predictor: Predictor, target: str
 ) -> Floats:
-    """The variance that gaps take from the network's means, if they are independent."""
+    """The variance that missing values take from the network's means, if they are independent."""
     lost = np.zeros((len(next(iter(values.values()))), model.layers[target].size))
     for name in predictor.inputs:
-        gaps = np.isnan(values[name]) & model.acting(name)
+        missing = np.isnan(values[name]) & model.acting(name)
         route = Route(model, name, target, "refitted")
-        for rows in split(np.flatnonzero(gaps.any(axis=0)), route.tile):
-            lost += gaps[:, rows] @ route.block(rows, np.arange(lost.shape[1])) ** 2
+        for rows in split(np.flatnonzero(missing.any(axis=0)), route.tile):
+            lost += missing[:, rows] @ route.block(rows, np.arange(lost.shape[1])) ** 2
     return lost
 
 
 def _by_network(
     model: ChainModel,
-    evidence: Evidence,
+    evidence: Observations,
     target: FittedLayer,
     estimate: Estimate | None,
     with_variances: bool,
@@ -116,7 +116,7 @@ def _by_network(
     for root in _absent_roots(layers, evidence):
         if root.name in _reached(layers, target.name, evidence.values):
             raise _root_or_its_data(root, target)
-        _hide_only_parents_of_gaps(joint, values, root.name)
+        _hide_only_parents_of_missing(joint, values, root.name)
     place = joint.slices[target.name]
     means, variances = np.zeros((2, len(values), target.size))
     for rows, posterior, filled in joint.posteriors(values):
@@ -127,11 +127,11 @@ def _by_network(
 
 
 def log_likelihood(
-    model: ChainModel, evidence: Evidence, *, estimate: Estimate | None = None
+    model: ChainModel, evidence: Observations, *, estimate: Estimate | None = None
 ) -> "pd.Series[float]":
     """Each sample's log density, given the first layers that were only conditioned on.
 
-    Gaps and absent layers are integrated out. A transformed variable counts on its new scale.
+    Missing values and layers are integrated out. A transformed variable counts on its new scale.
     """
     layers = model.ancestral(evidence.values)
     joint, values = _with_all_roots(layers, evidence, estimate)
@@ -145,7 +145,7 @@ def log_likelihood(
 
 
 def sample(
-    model: ChainModel, evidence: Evidence, *, seed: int, estimate: Estimate | None = None
+    model: ChainModel, evidence: Observations, *, seed: int, estimate: Estimate | None = None
 ) -> dict[str, pd.DataFrame]:
     """For each sample, one draw of all the layers that the evidence lacks."""
     check_whole("seed", seed, 0)
@@ -168,14 +168,14 @@ def sample(
     }
 
 
-def no_evidence(model: ChainModel, count: int) -> Evidence:
+def no_evidence(model: ChainModel, count: int) -> Observations:
     """Samples of which nothing is known, with average covariates."""
     check_whole("The number of samples", count, 1)
-    return Evidence(pd.RangeIndex(count), {}, *no_design(model, count))
+    return Observations(pd.RangeIndex(count), {}, *no_design(model, count))
 
 
 def _with_all_roots(
-    layers: list[FittedLayer], evidence: Evidence, estimate: Estimate | None
+    layers: list[FittedLayer], evidence: Observations, estimate: Estimate | None
 ) -> tuple[Joint, Floats]:
     if absent := _absent_roots(layers, evidence):
         raise _root_or_its_data(absent[0])
@@ -183,15 +183,15 @@ def _with_all_roots(
 
 
 def _joint(
-    layers: list[FittedLayer], evidence: Evidence, estimate: Estimate | None
+    layers: list[FittedLayer], evidence: Observations, estimate: Estimate | None
 ) -> tuple[Joint, Floats]:
     joint, values = Joint.of(layers, estimate), evidence.side_by_side(layers)
-    # A gap matters only in a variable with some edge.
+    # A missing value matters only in a variable with some edge.
     values[:, ~joint.modelled & (np.diff(joint.theta.indptr) == 0)] = 0
     return joint, values
 
 
-def _absent_roots(layers: list[FittedLayer], evidence: Evidence) -> list[FittedLayer]:
+def _absent_roots(layers: list[FittedLayer], evidence: Observations) -> list[FittedLayer]:
     return [layer for layer in layers if not layer.refitted and layer.name not in evidence.values]
 
 
@@ -216,12 +216,12 @@ def _reached(layers: list[FittedLayer], start: str, given: Collection[str]) -> s
     return reached
 
 
-def _hide_only_parents_of_gaps(joint: Joint, values: Floats, root: str) -> None:
-    """Complete layers cut an absent first layer off, so only its edges into gaps can matter."""
+def _hide_only_parents_of_missing(joint: Joint, values: Floats, root: str) -> None:
+    """Complete layers cut an absent first layer off, so only its edges into missing cells count."""
     place = joint.slices[root]
-    gaps = np.isnan(values)
-    values[:, place] = np.where((joint.theta[place] != 0) @ gaps.T, np.nan, 0).T
+    missing = np.isnan(values)
+    values[:, place] = np.where((joint.theta[place] != 0) @ missing.T, np.nan, 0).T
 
 
-def _frame(values: Floats, evidence: Evidence, layer: FittedLayer) -> pd.DataFrame:
+def _frame(values: Floats, evidence: Observations, layer: FittedLayer) -> pd.DataFrame:
     return pd.DataFrame(values, evidence.samples.rename("sample"), layer.names)

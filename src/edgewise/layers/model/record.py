@@ -16,7 +16,7 @@ Estimate = Literal["refitted", "shrunk"]
 
 
 @dataclass(frozen=True)
-class Weights:
+class Parameters:
     """One layer's Λ, and its Θ from each parent layer by name, in standard units."""
 
     precision: sp.csr_array
@@ -27,7 +27,7 @@ class Weights:
 class CovariateTerm:
     """One column of the covariates' design: a number, or with a `level` that level's indicator.
 
-    The column is the value less `centre`, and a gap is 0. `levels` has all that were seen.
+    The column is the value less `centre`, or 0 if missing. `levels` has all that were seen.
     """
 
     covariate: str
@@ -72,13 +72,13 @@ class Scores:
 
 
 def weighted_sums(deviations: Floats, weights: Floats) -> Floats:
-    """For samples in rows. A sample with gaps (NaN) is scaled up for the weights that it lacks."""
-    gaps = np.isnan(deviations)
-    if not gaps.any():
+    """For samples in rows. One with missing values is scaled up for the weights that it lacks."""
+    missing = np.isnan(deviations)
+    if not missing.any():
         return deviations @ weights
     squares = weights**2
-    share = ~gaps @ squares / squares.sum(axis=0)
-    return np.asarray(np.where(gaps, 0, deviations) @ weights / np.where(share > 0, share, 1))
+    share = ~missing @ squares / squares.sum(axis=0)
+    return np.asarray(np.where(missing, 0, deviations) @ weights / np.where(share > 0, share, 1))
 
 
 @dataclass(frozen=True)
@@ -120,18 +120,18 @@ class Predictor:
     def moments(self, x: Floats, design: Floats, network: Floats) -> tuple[Floats, Floats]:
         """Means and variances for samples in rows. Where inputs are missing, those that are
         correlated with them stand in, and the variance grows by what is lost."""
-        gaps = np.isnan(x)
-        x, variances = np.where(gaps, 0, x), np.tile(self.variances, (len(x), 1))
+        missing = np.isnan(x)
+        x, variances = np.where(missing, 0, x), np.tile(self.variances, (len(x), 1))
         scores = x @ self.basis
-        if gaps.any():
+        if missing.any():
             squares = np.square(self.basis, dtype=np.float64)
             apart = np.maximum(squares.sum(axis=0), 1e-300)
-            share = ~gaps @ squares / apart
+            share = ~missing @ squares / apart
             gain = self.spreads / (share * self.spreads + (1 - share) * apart + 1e-300)
             scores *= gain
             variances += (
                 self.spreads * (1 - share * gain)
-            ) @ self.loadings**2 + gaps @ self.sparse**2
+            ) @ self.loadings**2 + missing @ self.sparse**2
         means = self.slopes[0] + design @ self.slopes[1:] + x @ self.sparse + scores @ self.loadings
         return means + self.trust * network, variances
 
@@ -163,8 +163,8 @@ class FittedLayer:
     variables: pd.DataFrame
     units: Units
     genotypes: bool = False
-    refitted: Weights | None = None
-    shrunk: Weights | None = None
+    refitted: Parameters | None = None
+    shrunk: Parameters | None = None
     preferred: Estimate = "refitted"
     scores: tuple[Scores, ...] = ()
     totals: dict[str, Totals] = field(default_factory=dict)
@@ -183,7 +183,7 @@ class FittedLayer:
     def parents(self) -> tuple[str, ...]:
         return tuple(self.refitted.thetas) if self.refitted else ()
 
-    def weights(self, estimate: Estimate | None = "refitted") -> Weights:
+    def weights(self, estimate: Estimate | None = "refitted") -> Parameters:
         """The weights of one estimate; None is the preferred one."""
         estimates = {"refitted": self.refitted, "shrunk": self.shrunk}
         weights = estimates[resolve_name(estimate or self.preferred, estimates, "estimate")]

@@ -22,11 +22,11 @@ from edgewise.layers.model.record import (
     ChainModel,
     CovariateTerm,
     FittedLayer,
+    Parameters,
     Predictor,
     Scores,
     Sum,
     Totals,
-    Weights,
 )
 from edgewise.layers.model.units import Curve, Units
 from edgewise.messages import InputError
@@ -187,14 +187,14 @@ def _layer(entry: dict[str, Any], arrays: dict[str, Array], earlier: ChainModel)
         values = _numbers(arrays[f"{key}.values"], cells.shape[1])
         return sp.csr_array((values, tuple(cells)), (height, size))
 
-    def weights(estimate: str) -> Weights:
+    def weights(estimate: str) -> Parameters:
         thetas = {
             name: matrix(f"{estimate}.theta{k}", earlier.layers[name].size)
             for k, name in enumerate(entry["parents"])
         }
         precision = matrix(f"{estimate}.precision", size)
         _require((precision.diagonal() > 0).all())
-        return Weights(precision, thetas)
+        return Parameters(precision, thetas)
 
     def predictor(key: str, given: list[str]) -> Predictor:
         inputs = {

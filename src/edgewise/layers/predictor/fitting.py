@@ -48,7 +48,7 @@ def fit_predictor(mapper: Mapper, chain: Chain, given: tuple[str, ...], name: st
     guess = Guess(guesses, odds * np.isfinite(lengths))
     fitted = fit_outputs(inputs, outputs, guess, dense, freedom, prior, mapper.runtime)
 
-    # A gap stood as the mean, which shrank each effect by the share that is missing.
+    # A missing value stood as the mean, which shrank each effect by the share that is missing.
     measured = np.maximum(1 - np.isnan(y).mean(axis=1), 1e-9)
     gains = np.where(np.isfinite(y_lengths), y_lengths, 0) / measured
     trust, loadings = fitted.trust / lengths * gains, fitted.loadings * gains

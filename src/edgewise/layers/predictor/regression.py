@@ -19,8 +19,8 @@ from edgewise.arrays import Floats, Ints
 from edgewise.layers.adjustment.factors import above_noise, components
 from edgewise.layers.predictor.single_effects import fit_single_effects
 from edgewise.layers.problem import Sparse
-from edgewise.layers.scans.leaders import Leaders
 from edgewise.layers.scans.products import Product
+from edgewise.layers.scans.top_k import TopK
 from edgewise.runtime.executor import Runtime
 
 _SHARES = np.array([0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96, 0.99], np.float32)
@@ -221,12 +221,12 @@ def _screen(inputs: Floats, residuals: Floats, outputs: Ints, runtime: Runtime) 
     """Each output's best inputs, as output << 32 | input."""
 
     def best(some: Ints) -> Ints:
-        product, leaders = Product(residuals[some]), Leaders(np.zeros(len(some)), _DEPTH)
+        product, top_k = Product(residuals[some]), TopK(np.zeros(len(some)), _DEPTH)
         room = product.room(_TILE)
         for start in range(0, len(inputs), _TILE):
             tile = inputs[start : start + _TILE]
-            leaders.offer(*product.times(tile, room=room), start + np.arange(len(tile)))
-        rows, columns, _ = leaders.entries()
+            top_k.offer(*product.times(tile, room=room), start + np.arange(len(tile)))
+        rows, columns, _ = top_k.entries()
         return np.asarray(outputs[some[columns]] << 32 | rows)
 
     starts = range(0, len(outputs), 4 * _OUTPUTS_PER_TASK)

@@ -19,14 +19,14 @@ RIDGE = 1e-4
 class Statistics:
     """A layer's outputs and then some of its inputs, as rows of a covariance matrix.
 
-    `inputs` says which inputs. `covariance` is that of the filled-in cells, for the rows `gappy`.
+    `inputs` says which inputs. `covariance` is of the filled-in cells of the `incomplete` rows.
     """
 
     rows: Floats
     inputs: Ints
     freedom: int
     observed: Floats
-    gappy: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    incomplete: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     covariance: Floats | Sparse = field(default_factory=lambda: np.empty((0, 0)))
 
     @classmethod
@@ -39,7 +39,7 @@ class Statistics:
     def place(self) -> Ints:
         """Where each row stands in `covariance`, or -1."""
         place = np.full(len(self.rows), -1, np.int64)
-        place[self.gappy] = np.arange(len(self.gappy))
+        place[self.incomplete] = np.arange(len(self.incomplete))
         return place
 
     @cached_property
@@ -62,10 +62,10 @@ class Statistics:
     def root(self, rows: Ints) -> Floats:
         """A matrix R, no wider than it must be, such that RRᵀ is these rows' covariance."""
         root, places = self.rows[rows].astype(np.float64), self.place[rows]
-        if len(gappy := np.flatnonzero(places >= 0)):
-            extra = np.zeros((len(rows), len(gappy)))
-            extra[gappy] = np.linalg.cholesky(
-                dense(self.covariance[np.ix_(places[gappy], places[gappy])])
+        if len(incomplete := np.flatnonzero(places >= 0)):
+            extra = np.zeros((len(rows), len(incomplete)))
+            extra[incomplete] = np.linalg.cholesky(
+                dense(self.covariance[np.ix_(places[incomplete], places[incomplete])])
             )
             root = np.hstack([root, extra])
         if 0 < 2 * len(root) < root.shape[1]:

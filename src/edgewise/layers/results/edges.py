@@ -6,7 +6,7 @@ import scipy.sparse as sp
 
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.evidence.fine_mapping import credible_sets
-from edgewise.layers.model.record import Weights
+from edgewise.layers.model.record import Parameters
 from edgewise.layers.pathways.totals import Regression
 from edgewise.layers.results.listing import Listing, joined, stacked
 from edgewise.layers.selection.bootstrap import RIVAL_R2, Rivals, at, frequencies
@@ -96,7 +96,7 @@ def _add_variants(frame: pd.DataFrame, listing: Listing, source: str, target: st
     return ends.assign(variant=names, probability=sets["probability"].to_numpy().round(4))
 
 
-def _weight(weights: Weights, parent: str | None, rows: Ints, columns: Ints) -> Floats:
+def _weight(weights: Parameters, parent: str | None, rows: Ints, columns: Ints) -> Floats:
     """A partial correlation inside a layer, and a standardised coefficient into it."""
     diagonal = weights.precision.diagonal()
     if parent is None:

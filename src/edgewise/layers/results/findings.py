@@ -106,7 +106,7 @@ def _cis(listing: Listing) -> list[Note]:
     notes = []
     for (source, target), near in listing.cohort.near.items():
         family = listing.cohort.blocks[target].parents.index(source) + 1
-        weights = listing.chain.courts[target].families[family].search.weights
+        weights = listing.chain.hypotheses[target].families[family].search.weights
         window, nearest = map(_distance, (listing.cis_window(source, target) or 0, near.limits[0]))
         message = (
             f"{target}: an edge from {source} counts as cis within {window}. Near pairs need less "
@@ -210,14 +210,14 @@ def _missing(cohort: Cohort, chain: Chain) -> list[Note]:
         if name in chain.selected and (unused := int((part.present & ~part.active).sum())):
             message = f"{name}: its fit leaves out {unused:,} samples that lack an earlier layer."
             notes.append(Note("samples", message))
-        gaps = np.isnan(panel.values[part.rows])[:, part.present].sum(axis=1)
-        if cells := int(gaps.sum()):
+        missing = np.isnan(panel.values[part.rows])[:, part.present].sum(axis=1)
+        if cells := int(missing.sum()):
             message = (
                 f"{name}: {cells:,} missing cells take their conditional expectation, with its "
                 "variance. No sample is dropped for them."
             )
-            gappy = cohort.blocks[name].layer.variables.index[np.flatnonzero(gaps)]
-            notes.append(Note("missing", message, tuple(gappy)))
+            incomplete = cohort.blocks[name].layer.variables.index[np.flatnonzero(missing)]
+            notes.append(Note("missing", message, tuple(incomplete)))
     return notes
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.problem import Penalties, Problem, Weights, dense
-from edgewise.layers.scans.leaders import NEAR, Leaders
 from edgewise.layers.scans.products import Product
+from edgewise.layers.scans.top_k import NEAR, TopK
 from edgewise.runtime.executor import Arrays, Runtime
 
 _HEIGHT = 96
@@ -47,7 +47,7 @@ def scan_pairs(
     floors = np.full(q, NEAR * penalty)
 
     def scan(starts: range) -> Arrays:
-        leaders, room = Leaders(floors, depth), product.room(_HEIGHT)
+        top_k, room = TopK(floors, depth), product.room(_HEIGHT)
         for start in starts:
             stop = min(start + _HEIGHT, q)
             tile, errors = product.times(left[start:stop], stop, room)
@@ -60,16 +60,16 @@ def scan_pairs(
             first, last = np.searchsorted(joined_rows, [start, stop])
             # NaN passes no floor, even one of zero.
             tile[joined_rows[first:last] - start, joined_columns[first:last]] = np.nan
-            leaders.offer(tile, errors, np.arange(start, stop), mirrored=True)
-        return leaders.packed()
+            top_k.offer(tile, errors, np.arange(start, stop), mirrored=True)
+        return top_k.packed()
 
     tasks = min(max(runtime.threads, q * q * left.shape[1] >> 35), 1 + q // 512)
-    leaders = Leaders(floors, depth)
+    top_k = TopK(floors, depth)
     for found in runtime.map(scan, [range(k * _HEIGHT, q, tasks * _HEIGHT) for k in range(tasks)]):
-        leaders.merge(found)
-    rows, columns, sizes = leaders.entries()
+        top_k.merge(found)
+    rows, columns, sizes = top_k.entries()
     excess = np.sort(sizes[(sizes > penalty) & (sizes < _HUGE)]) - penalty
-    complete = depth >= q or bool((leaders.floors <= penalty).all())
+    complete = depth >= q or bool((top_k.floors <= penalty).all())
     return order[rows], order[columns], float(excess.sum()), complete
 
 

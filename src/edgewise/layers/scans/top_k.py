@@ -11,7 +11,7 @@ NEAR = 0.98
 _CHUNK = 64
 
 
-class Leaders:
+class TopK:
     """Per column, the `depth` largest sizes above its floor, and the rows that they came from.
 
     A size and its row are packed in one integer, so ties break alike in any order of arrival.

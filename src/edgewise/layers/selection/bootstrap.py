@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from edgewise.arrays import Floats, Ints
 from edgewise.data.layer import ArrayMatrix
-from edgewise.layers.evidence.judging import Court, judge
+from edgewise.layers.evidence.judging import Hypotheses, judge
 from edgewise.layers.fitting import Chain, layer_data
 from edgewise.layers.layer_data import LayerData
 from edgewise.layers.options import LayersOptions
@@ -42,7 +42,7 @@ class _Job:
     targets: Ints
     rivals: Rivals
     alphas: Floats
-    court: Court
+    hypotheses: Hypotheses
     counts: Ints
     options: LayersOptions
     memory: int
@@ -57,13 +57,13 @@ def frequencies(
     runtime: Runtime,
 ) -> Floats:
     """Of the layer's edges in their order, at the penalties and thresholds of the whole sample."""
-    evidence, court = chain.evidence[name], chain.courts[name]
+    evidence, hypotheses = chain.evidence[name], chain.hypotheses[name]
     pools, blocks = {}, [Rivals(sp.csr_array((0, 0)), sp.csr_array((0, 0)))]
     for family, parent in enumerate(cohort.blocks[name].parents, 1):
         size, sources = cohort.blocks[parent].size, evidence.sources[evidence.family == family]
         alone = sp.eye_array(size, format="csr")
         linked, proxies = (each[sources] for each in rivals.get(parent, (alone, alone)))
-        in_use = np.union1d(court.variable[court.family == family], linked.indices)
+        in_use = np.union1d(hypotheses.variable[hypotheses.family == family], linked.indices)
         pools[parent] = pool = np.arange(size) if size <= ALL_INPUTS else in_use
         blocks.append(Rivals(linked[:, pool], proxies[:, pool]))
     data = layer_data(cohort, name, pools, {}, options)
@@ -75,13 +75,13 @@ def frequencies(
         evidence.targets[~inside],
         Rivals(*(sp.block_diag(each, "csr") for each in zip(*blocks, strict=True))),
         chain.selected[name].alphas,
-        Court(
-            [family._replace(mapped=None) for family in court.families],
+        Hypotheses(
+            [family._replace(mapped=None) for family in hypotheses.families],
             np.repeat(np.arange(len(pools)) + 1, np.array([*map(len, pools.values())], int)),
             np.concatenate([np.empty(0, np.int64), *pools.values()]),
             options.fdr,
         ),
-        evidence.counts(len(court.families)),
+        evidence.counts(len(hypotheses.families)),
         options,
         runtime.memory // runtime.threads,
     )
@@ -101,7 +101,7 @@ def _resample(job: _Job, draw: int) -> Arrays:
         if job.options.refit:
             fit = replace(fit, theta=abs(fit.theta) + _best_rivals(job, problem))
             statistics = Statistics.of(problem, fit.theta)
-            fit = judge(statistics, fit, job.court, runtime, counts=job.counts)[0]
+            fit = judge(statistics, fit, job.hypotheses, runtime, counts=job.counts)[0]
     # An input counts as chosen when the one that stands for its duplicates in this resample is.
     chosen = job.rivals.proxies @ abs(sp.csr_array(fit.theta))[problem.inputs.representative]
     found = [at(fit.precision, *job.within), at(chosen, np.arange(len(job.targets)), job.targets)]

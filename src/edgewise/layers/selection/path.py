@@ -1,8 +1,8 @@
 """Penalties by extended BIC, along a warm-started path.
 
 Each fit on the path proposes edges, and the criterion is that of those which a refit supports.
-Smaller penalties propose more, so the path ends where a correlation can no longer pay an edge's
-price, or where further proposals are nearly all refused.
+Smaller penalties propose more, so the path ends where a correlation can no longer reach an edge's
+threshold, or where further proposals are nearly all refused.
 """
 
 from functools import partial
@@ -51,11 +51,11 @@ def proposed_edges(fit: Fit) -> Ints:
 
 
 def chance_penalties(posed: Posed, options: LayersOptions) -> Floats:
-    """Those that admit a correlation just strong enough to pay an edge's price."""
+    """Those that admit a correlation just strong enough to reach an edge's threshold."""
     problem = posed.problem
     freedom = problem.inputs.freedom
-    prices = ExtendedBIC.of(posed, options).prices(freedom, np.full(2, problem.q))
-    return np.asarray(np.sqrt(-np.expm1(-prices / freedom)) * _PER_CORRELATION)
+    thresholds = ExtendedBIC.of(posed, options).thresholds(freedom, np.full(2, problem.q))
+    return np.asarray(np.sqrt(-np.expm1(-thresholds / freedom)) * _PER_CORRELATION)
 
 
 def _crowded_below(problem: Problem) -> float:

@@ -15,7 +15,7 @@ from edgewise.layers.adjustment.covariates import encode
 from edgewise.layers.adjustment.kinship import Kinship
 from edgewise.layers.adjustment.record import Adjustment, Term
 from edgewise.layers.adjustment.relatedness import Relatedness
-from edgewise.layers.evidence.cis import Neighbourhood
+from edgewise.layers.evidence.cis import CisBands
 from edgewise.layers.model.record import Ancestry, CovariateTerm
 from edgewise.layers.options import LayersOptions
 from edgewise.layers.study.graph import layer_parents
@@ -48,7 +48,7 @@ class Cohort:
     samples: pd.Index
     blocks: dict[str, Block]
     active: dict[str, Bools]
-    near: dict[tuple[str, str], Neighbourhood]
+    near: dict[tuple[str, str], CisBands]
     terms: tuple[CovariateTerm, ...]
     ancestry: Ancestry | None
     notes: list[Note]
@@ -195,15 +195,13 @@ def _require_room_for_em(
 
 def _neighbourhoods(
     blocks: Mapping[str, Block], window: float | None
-) -> dict[tuple[str, str], Neighbourhood]:
+) -> dict[tuple[str, str], CisBands]:
     near = {
         (parent, name): found
         for name, block in blocks.items()
         for parent in block.parents
         if (window is not None or blocks[parent].layer.genotypes)
-        and (
-            found := Neighbourhood.of(blocks[parent].layer.variables, block.layer.variables, window)
-        )
+        and (found := CisBands.of(blocks[parent].layer.variables, block.layer.variables, window))
     }
     if window is not None and not near:
         raise InputError(

@@ -113,7 +113,7 @@ class Block:
 
 @dataclass(frozen=True)
 class _Padded:
-    """A Matrix in which the `absent` samples have only gaps."""
+    """A Matrix in which the `absent` samples have only missing values."""
 
     matrix: Matrix
     absent: Bools

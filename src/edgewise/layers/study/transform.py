@@ -83,7 +83,7 @@ def _note(layer: str, names: list[str], kind: str, action: str) -> Note:
 
 def _quantiles(values: Floats) -> Floats:
     """Each row's least value, 5th, 50th and 95th percentile, and greatest value."""
-    ordered = np.sort(values, axis=1)  # Gaps sort last.
+    ordered = np.sort(values, axis=1)  # Missing values sort last.
     last = np.count_nonzero(~np.isnan(values), axis=1) - 1
     places = np.rint(last[:, None] * np.array([0, 0.05, 0.5, 0.95, 1])).astype(np.intp)
     # Even in a small sample, the percentiles must not be the extremes that they judge.

@@ -48,8 +48,8 @@ def common_variants(
         ]
         if dropped.any()
     ]
-    if gaps := int(missing[usable].sum()):
-        message = f"{layer.name}: {gaps:,} missing calls were filled with their variant's mean."
+    if absent := int(missing[usable].sum()):
+        message = f"{layer.name}: {absent:,} missing calls were filled with their variant's mean."
         notes.append(Note("missing calls", message))
     if not usable.all():
         kept = np.flatnonzero(usable)
@@ -85,24 +85,24 @@ def _tally(counted: Array, matrix: Matrix, span: slice) -> Ints:
 @kernel
 def _count_calls(calls: Array, counted: Array, counts: Ints) -> None:
     for row in range(len(calls)):
-        none, one, two, gaps = np.int32(0), np.int32(0), np.int32(0), np.int32(0)
+        none, one, two, absent = np.int32(0), np.int32(0), np.int32(0), np.int32(0)
         for sample in range(calls.shape[1]):
             call, used = calls[row, sample], counted[sample] == 1
-            gaps = np.int32(gaps + ((call < 0) & (counted[sample] != 0)))
+            absent = np.int32(absent + ((call < 0) & (counted[sample] != 0)))
             none = np.int32(none + ((call == 0) & used))
             one = np.int32(one + ((call == 1) & used))
             two = np.int32(two + ((call >= 2) & used))
-        counts[row, 0], counts[row, 1], counts[row, 2], counts[row, 3] = none, one, two, gaps
+        counts[row, 0], counts[row, 1], counts[row, 2], counts[row, 3] = none, one, two, absent
 
 
 def filled_calls(calls: Array, dtype: type = np.float64) -> Floats:
     """Genotypes as floats, with the variant's mean for a missing call."""
-    gaps = calls == MISSING_CALL if calls.dtype == np.int8 else np.isnan(calls)
+    absent = calls == MISSING_CALL if calls.dtype == np.int8 else np.isnan(calls)
     values: Floats = calls.astype(dtype)
-    if gaps.any():
-        values[gaps] = 0
-        means = values.sum(axis=1) / np.maximum(values.shape[1] - gaps.sum(axis=1), 1)
-        np.copyto(values, means[:, None], where=gaps)
+    if absent.any():
+        values[absent] = 0
+        means = values.sum(axis=1) / np.maximum(values.shape[1] - absent.sum(axis=1), 1)
+        np.copyto(values, means[:, None], where=absent)
     return values
 
 

@@ -1,8 +1,4 @@
-"""Graphviz's DOT. The reader also takes dagitty, which adds arrows to the same grammar.
-
-It is written here because pydot 4 refuses dagitty's arrows, and reads a hundred times more slowly:
-2.8 s against 0.03 s for 2,000 edges. pygraphviz needs Graphviz installed.
-"""
+"""Graphviz's DOT. The reader also takes dagitty, which adds arrows to the same grammar."""
 
 import re
 from itertools import product

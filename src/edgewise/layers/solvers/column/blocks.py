@@ -23,7 +23,7 @@ _CELLS_PER_TASK = 1 << 20
 
 
 @dataclass(eq=False)
-class Block:
+class DiagonalBlock:
     """Some outputs, from `start` on in the order, and their Σ, padded by zeros to whole strips."""
 
     start: int
@@ -55,7 +55,7 @@ class Blocks:
         self.places = self.ranks - np.array(cuts)[self.labels]
         self._offsets = (ends - heights * strides)[self.labels] + self.places * strides[self.labels]
         self.blocks = [
-            Block(start, order[start:stop], cells.reshape(height, -1))
+            DiagonalBlock(start, order[start:stop], cells.reshape(height, -1))
             for (start, stop), height, cells in zip(
                 pairwise(cuts), heights, np.split(self.cells, ends[:-1]), strict=True
             )
@@ -83,7 +83,7 @@ class Blocks:
         made = Blocks(order, cuts, dtype, 0.8 * runtime.memory - self.bytes)
         cells: Floats = self.cells.astype(dtype, copy=False)
 
-        def fill(block: Block) -> None:
+        def fill(block: DiagonalBlock) -> None:
             labels, places, offsets = (
                 known[block.members] for known in (self.labels, self.places, self._offsets)
             )
@@ -99,7 +99,7 @@ class Blocks:
         made.map(fill, runtime)
         return made
 
-    def map(self, task: Callable[[Block], R], runtime: Runtime) -> list[R]:
+    def map(self, task: Callable[[DiagonalBlock], R], runtime: Runtime) -> list[R]:
         """A block with more than one thread's share of Σ goes alone, and so may use them all."""
         share = len(self.cells) / runtime.threads
         small = [block for block in self.blocks if block.sigma.size <= share]

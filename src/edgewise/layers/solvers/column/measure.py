@@ -9,9 +9,9 @@ import scipy.sparse as sp
 
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.certificate import subgradient
-from edgewise.layers.scans.leaders import NEAR
 from edgewise.layers.scans.products import aligned, paired
-from edgewise.layers.solvers.column.blocks import Block
+from edgewise.layers.scans.top_k import NEAR
+from edgewise.layers.solvers.column.blocks import DiagonalBlock
 from edgewise.layers.solvers.column.state import State
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.jit import kernel
@@ -82,7 +82,7 @@ def _first_order(
     values, ranks = precision.data.astype(state.dtype), blocks.ranks[rows]
     inverse, means = np.empty(len(rows)), state.means.copy()
 
-    def correct(task: tuple[Block, int]) -> float:
+    def correct(task: tuple[DiagonalBlock, int]) -> float:
         block, start = task
         size, stop = len(block.members), min(start + 4 * _PANEL, len(block.members))
         span = slice(block.start, block.start + size)

@@ -12,7 +12,7 @@ from edgewise.arrays import Floats
 from edgewise.layers.problem import Fit, Penalties, Problem, Sparse
 from edgewise.layers.scans.pairs import scan_pairs
 from edgewise.layers.screen import Screen
-from edgewise.layers.solvers.column.blocks import Block
+from edgewise.layers.solvers.column.blocks import DiagonalBlock
 from edgewise.layers.solvers.column.measure import measure
 from edgewise.layers.solvers.column.output import new_active
 from edgewise.layers.solvers.column.state import State
@@ -83,7 +83,7 @@ def _shortfall(precision: Sparse) -> Floats:
     return np.asarray(1.01 * abs(precision).sum(axis=1) - 2 * precision.diagonal()).clip(min=0)
 
 
-def _slowness(block: Block) -> float:
+def _slowness(block: DiagonalBlock) -> float:
     """1 / (1 − ρ), for the rate ρ of plain sweeps that the block's relaxation was tuned to."""
     return min((block.relaxation / max(2 - block.relaxation, 1e-9)) ** 2, _MOST_SLOWNESS)
 
@@ -202,7 +202,7 @@ class _Run:
         self.distance = float(found["changes"] @ [_slowness(block) for block in blocks])
 
     def _settle(
-        self, distance: float, change: float, most: int, block: Block
+        self, distance: float, change: float, most: int, block: DiagonalBlock
     ) -> tuple[float, float]:
         """Sweep one block with successive over-relaxation, tuned by the rate of convergence."""
         before, sweep = np.inf, self._sweeper(block)
@@ -219,7 +219,7 @@ class _Run:
                 block.relaxation = 2 / (1 + (1 - plain_rate) ** 0.5)
         return moved, size
 
-    def _sweeper(self, block: Block) -> Callable[[float], tuple[float, float]]:
+    def _sweeper(self, block: DiagonalBlock) -> Callable[[float], tuple[float, float]]:
         """What sweeps the block with a given relaxation, and returns its change and its size."""
         state, count = self.state, len(block.members)
         order = schedule(count, *state.edges_in(block))

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.problem import Fit, Penalties, Problem, Sparse, check_room
 from edgewise.layers.scans.products import aligned, paired
-from edgewise.layers.solvers.column.blocks import Block, Blocks
+from edgewise.layers.solvers.column.blocks import Blocks, DiagonalBlock
 from edgewise.layers.solvers.column.output import Sets
 from edgewise.layers.solvers.column.sweep import Variances
 from edgewise.runtime.executor import Arrays, Runtime
@@ -78,7 +78,7 @@ class State:
         entries = self.partners, self.coefficients, self.targets, self.limits
         return Sets(self.blocks.places, self.starts, *entries)
 
-    def edges_in(self, block: Block) -> tuple[Ints, Ints]:
+    def edges_in(self, block: DiagonalBlock) -> tuple[Ints, Ints]:
         """The places in a block of both ends of each of its working edges."""
         firsts = self.starts[block.members]
         counts = self.starts[block.members + 1] - firsts

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.model.factor import Factor, unit_columns
-from edgewise.layers.solvers.newton.part import Part
+from edgewise.layers.solvers.newton.part import Subnetwork
 from edgewise.runtime.executor import Runtime
 
 TILE = 64
@@ -20,7 +20,7 @@ class Inverse(ABC):
     `accuracy` is the relative error that an iterative method may leave.
     """
 
-    def __init__(self, part: Part, values: Floats, accuracy: float, runtime: Runtime) -> None:
+    def __init__(self, part: Subnetwork, values: Floats, accuracy: float, runtime: Runtime) -> None:
         self.part, self.accuracy, self.runtime = part, accuracy, runtime
         self.precision = part.symmetric(values)
         self._entries = np.empty(len(values))

@@ -43,7 +43,7 @@ class ThetaBlock:
     slots: Ints
 
 
-class Part:
+class Subnetwork:
     """Outputs are numbered by their place in `members`; inputs keep their numbers.
 
     The candidates of Λ are sorted by row, and those of Θ by block and then by output.

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.problem import Penalties, Problem, TooLargeError
-from edgewise.layers.solvers.newton.part import Entries, Part, Plan
+from edgewise.layers.solvers.newton.part import Entries, Plan, Subnetwork
 
 # Small components share a part, so that each step has enough to do.
 SHARED_SIZE = 256
@@ -28,7 +28,7 @@ def split(
     links: Entries,
     planner: Planner,
     memory: int,
-) -> Iterator[Part]:
+) -> Iterator[Subnetwork]:
     graph = sp.coo_array((np.ones(len(pairs.rows)), pairs[:2]), (problem.q, problem.q))
     owner = _packed(connected_components(graph, directed=False)[1])
     groups = (
@@ -48,7 +48,7 @@ def split(
     for members, own_pairs, own_links in zip(*groups, strict=True):
         own = pairs.take(own_pairs), links.take(own_links)
         plan = planner(members, *renumbered(members, *own), problem.outputs.shape[1], memory)
-        yield Part(problem, penalties, plan, *renumbered(plan.members, *own))
+        yield Subnetwork(problem, penalties, plan, *renumbered(plan.members, *own))
 
 
 def one_block(members: Ints, pairs: Entries, links: Entries, samples: int, memory: int) -> Plan:

@@ -14,7 +14,7 @@ from edgewise.layers.problem import Fit, Penalties, Problem
 from edgewise.layers.scans.pairs import scan_pairs
 from edgewise.layers.screen import Screen
 from edgewise.layers.solvers.newton.inverse import Inverse
-from edgewise.layers.solvers.newton.part import Entries, Part
+from edgewise.layers.solvers.newton.part import Entries, Subnetwork
 from edgewise.layers.solvers.newton.plans import SHARED_SIZE, Planner, split
 from edgewise.layers.solvers.newton.point import Point
 from edgewise.runtime.executor import Runtime
@@ -105,7 +105,7 @@ class _Rounds:
         return self._regroup(diagonal, Entries(nothing, nothing, np.empty(0)))
 
     def _regroup(self, pairs: Entries, links: Entries) -> None:
-        def placed(part: Part) -> Point:
+        def placed(part: Subnetwork) -> Point:
             precision, theta = part.pairs.values, part.links.values
             inverse = self.method.inverse(part, precision, _ACCURACY * self.tol, self.runtime)
             return Point(precision, theta, inverse, part.drive(theta))
@@ -147,7 +147,7 @@ class _Rounds:
             point.inverse.release()
             point.part.release()
 
-    def _each(self, parts: Sequence[Part], task: Callable[[int], R]) -> list[R]:
+    def _each(self, parts: Sequence[Subnetwork], task: Callable[[int], R]) -> list[R]:
         """Large parts come first, and take turns at all the threads; the others take one each."""
         large = sum(part.size > 2 * SHARED_SIZE for part in parts)
         return [*map(task, range(large)), *self.runtime.map(task, range(large, len(parts)))]
