@@ -85,7 +85,7 @@ def graphical_lasso():
     _compared("GraphicalLasso on one thread", rows, "glassoFast (s)")
 
 
-def _product_seconds(n, p, q):
+def product_seconds(n, p, q):
     """One float32 XᵀY on two threads, in tiles that are thrown away."""
     rng = np.random.default_rng(0)
     height = 1000
@@ -116,7 +116,7 @@ def genomes():
         )
         seconds, product = (
             float((folder / "seconds").read_text()),
-            _product_seconds(*generate.GENETIC[name]),
+            product_seconds(*generate.GENETIC[name]),
         )
         command = _layers_command(name, "--alpha-within", within, "--alpha-between", between)
         rows.append(

@@ -39,11 +39,26 @@ def write_biobank(folder, n, p, q):
             drawn = rng.integers(len(codes), size=(p // q, n // 4), dtype=np.uint16)
             bed.write(packed[drawn].tobytes())
             genes[gene] += 0.4 * counts[drawn[0]].ravel() + 0.5 * (gene % 10 > 0) * genes[gene - 1]
-    variants = (f"{1 + 22 * k // p}\tsnp{k}\t0\t{1000 * (k + 1)}\tA\tG\n" for k in range(p))
-    (folder / "biobank.bim").write_text("".join(variants))
     samples = pd.Index([f"sample{k}" for k in range(n)], name="sample")
-    (folder / "biobank.fam").write_text("".join(f"{s} {s} 0 0 0 -9\n" for s in samples))
+    _write_names(folder / "biobank.bed", samples, [f"snp{k}" for k in range(p)])
     return pd.DataFrame(genes.T, samples, [f"gene{k}" for k in range(q)])
+
+
+def write_plink(bed, genotypes):
+    """From a frame of whole calls, with samples in rows."""
+    codes = np.array([0b11, 0b10, 0b00], np.uint8)[genotypes.to_numpy().T]
+    codes = np.pad(codes, ((0, 0), (0, -len(genotypes) % 4)))
+    bed.write_bytes(b"\x6c\x1b\x01" + sum(codes[:, k::4] << 2 * k for k in range(4)).tobytes())
+    _write_names(bed, genotypes.index, genotypes.columns)
+
+
+def _write_names(bed, samples, variants):
+    lines = (
+        f"{1 + 22 * k // len(variants)}\t{name}\t0\t{1000 * (k + 1)}\tA\tG\n"
+        for k, name in enumerate(variants)
+    )
+    bed.with_suffix(".bim").write_text("".join(lines))
+    bed.with_suffix(".fam").write_text("".join(f"{s} {s} 0 0 0 -9\n" for s in samples))
 
 
 def fit_stored(archive):

@@ -1,9 +1,7 @@
 """The layers engine with automatic penalties: edges, false alarms, cost and prediction."""
 
-import tempfile
 import warnings
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +10,6 @@ import scipy.sparse as sp
 import edgewise as ew
 from benchmarks.common import (
     clocked,
-    measured_command,
     print_table,
     problems,
     run_sections,
@@ -167,15 +164,6 @@ def cost():
     print_table("The cost of choosing", [*rows, cost_row("genome", 1)])
 
 
-def liver():
-    folder = shared_folder() / "data" / "mouse_liver"
-    files = {"snps": "snps.csv", "genes": "genes.csv.gz", "traits": "traits.csv"}
-    with tempfile.TemporaryDirectory() as scratch:
-        named = (f"{name}={folder / file}" for name, file in files.items())
-        seconds, peak = measured_command("layers", *named, "-o", Path(scratch) / "out", "--quiet")
-    print_table("edgewise layers on mouse_liver", [{"seconds": seconds, "peak memory (MB)": peak}])
-
-
 TRAITS = [
     *("weight_g", "length_cm", "ab_fat", "other_fat", "Trigly", "HDL_Chol", "UC", "FFA"),
     *("Glucose", "Leptin_pg_ml"),
@@ -275,17 +263,5 @@ def incomplete():
     print_table("R² of traits, with expression for 60 samples", rows)
 
 
-def genome():
-    study = problems("gaussian", "studies").study("everything", SEED, 500, 10_000, 5000)
-    x, y = (study.layers[name].to_numpy(np.float32) for name in ("snps", "genes"))
-    yardstick = clocked(
-        lambda: [(x[:, at : at + 10_000].T @ y).shape for at in range(0, x.shape[1], 10_000)]
-    )[1]
-    chain, seconds = clocked(lambda: ew.learn_layers(study.layers))
-    counts = problems("gaussian", "studies").judge(study, chain.edges)
-    row = {"whole run (s)": seconds, "one float32 XᵀY (s)": yardstick} | dict([*counts.items()][:4])
-    print_table("`everything` with 500 samples, 200,000 SNPs and 5,000 genes", [row])
-
-
 if __name__ == "__main__":
-    run_sections(__doc__, recovery, noise, cost, liver, genome, prediction, incomplete)
+    run_sections(__doc__, recovery, noise, cost, prediction, incomplete)
