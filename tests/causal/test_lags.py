@@ -93,3 +93,13 @@ def test_the_memory_that_a_refusal_names_is_enough(lags, sites):
     tracemalloc.stop()
     assert len(lagged.columns) == 6 * (lags + 1)
     assert peak <= named <= peak + 20e6
+
+
+@pytest.mark.parametrize(("power", "model"), [(1, "linear"), (2, "continuous")])
+def test_correlated_lags_are_no_departure_from_the_linear_model(power, model):
+    x, y = np.random.default_rng(0).normal(size=(2, 2000))
+    for time in range(1, len(x)):
+        x[time] += 0.7 * x[time - 1]
+        y[time] += 0.15 * x[time - 1] ** power
+    nodes = learned(pd.DataFrame({"x": x, "y": y}), lags=3).nodes.set_index("name")
+    assert nodes["model"]["y"] == model

@@ -81,7 +81,7 @@ def fit_dag(
         return _under_regressions(problem, _starts(problem, fit, tables), tables)
     fit = _rounds(fit, effort)
     assert isinstance(fit.score.model, Gaussian)
-    is_linear = not departs(fit.score.model, fit.parents)
+    is_linear = not departs(fit.score.model, fit.parents, problem.constraints.exogenous)
     return fit if is_linear else _under_regressions(problem, [fit], tables)
 
 

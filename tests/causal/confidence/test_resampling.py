@@ -1,10 +1,14 @@
+import gc
+
 import numpy as np
 import pytest
 
+import edgewise as ew
 from edgewise.causal.confidence.frequencies import tally
 from edgewise.causal.constraints import constrain
 from edgewise.causal.links import Link
-from edgewise.simulate.networks import lucas
+from edgewise.causal.scores.score import Score
+from edgewise.simulate.networks import lucas, random_network
 from tests.causal.studies import drawn, learned, linear
 
 
@@ -42,3 +46,17 @@ def test_resamples_in_which_a_level_or_a_variance_vanishes_are_survived(mixed, e
     result = learned(frame, bootstrap=25, **extra)
     assert result.edges["confidence"].between(0, 1).all()
     assert "targets" in extra or result.edges["confidence"].max() == 1
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_resample_frees_its_scores_without_the_garbage_collector(hidden):
+    frame = random_network("mixed", 8, 300, seed=0).data
+    ew.learn_causal(frame, hidden=hidden)  # A compilation leaves cycles of its own.
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(each) is Score for each in gc.get_objects())
+        ew.learn_causal(frame, hidden=hidden)
+        assert sum(type(each) is Score for each in gc.get_objects()) <= before + 1
+    finally:
+        gc.enable()

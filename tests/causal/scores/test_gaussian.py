@@ -44,4 +44,4 @@ def test_only_linear_gaussian_data_show_no_departure(runtime, departure):
         parents = np.full((20, 2), -1)
         parents[2] = 0, 1
         model = Gaussian(sample_of(pd.DataFrame(values.T), runtime), CausalThresholds(), runtime)
-        assert departs(model, parents) == (departure != "none")
+        assert departs(model, parents, np.zeros(len(parents), bool)) == (departure != "none")

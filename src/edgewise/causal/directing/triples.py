@@ -8,7 +8,7 @@ between them and without it, and only a clear contrast counts.
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -25,8 +25,8 @@ class Triples:
     """`separator` gives the set that is thought to separate two nodes. No test is asked twice."""
 
     def __init__(self, test: IndependenceTest, separator: Callable[[int, int], set[int]]) -> None:
-        self._test, self._separator = test, separator
-        self._log_p = cache(self._ask)
+        # A cached method would form a cycle, and hold each resample's scores in memory.
+        self._separator, self._log_p = separator, cache(partial(_log_p, test))
 
     def is_collider(self, a: int, b: int, c: int) -> bool | None:
         """Whether b is a collider between a and c, or None if the tests leave that open."""
@@ -40,11 +40,11 @@ class Triples:
     def _contrast(self, a: int, b: int, c: int, others: set[int]) -> tuple[float, float]:
         """The log p-values without b and with it."""
         ends = min(a, c), max(a, c)
-        return self._log_p(*ends, frozenset(others - {b})), self._log_p(
-            *ends, frozenset(others | {b})
-        )
+        without, given = frozenset(others - {b}), frozenset(others | {b})
+        return self._log_p(*ends, without), self._log_p(*ends, given)
 
-    def _ask(self, a: int, c: int, given: frozenset[int]) -> float:
-        row, size = np.array([[a, c, *sorted(given)]]), len(given)
-        found = self._test.separate(row[:, 0], row[:, 1], row[:, 2:], range(size, size + 1))
-        return float(found.log_p[0])
+
+def _log_p(test: IndependenceTest, a: int, c: int, given: frozenset[int]) -> float:
+    row, size = np.array([[a, c, *sorted(given)]]), len(given)
+    found = test.separate(row[:, 0], row[:, 1], row[:, 2:], range(size, size + 1))
+    return float(found.log_p[0])

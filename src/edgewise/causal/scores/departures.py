@@ -6,7 +6,7 @@ an edge or not, shows in their squares and cubes.
 
 import numpy as np
 
-from edgewise.arrays import Floats, Ints
+from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.lists import blankets, compacted
 from edgewise.causal.scores.gaussian import Gaussian
 from edgewise.causal.scores.products import best_products
@@ -21,7 +21,8 @@ _NARROW = 300
 _TESTS = 4
 
 
-def departs(model: Gaussian, parents: Ints) -> bool:
+def departs(model: Gaussian, parents: Ints, exogenous: Bools) -> bool:
+    """The graph says nothing of the `exogenous` variables, such as lags, or of how they relate."""
     from scipy.special import chdtri
 
     sample, runtime, size = model.sample, model.runtime, len(parents)
@@ -34,16 +35,17 @@ def departs(model: Gaussian, parents: Ints) -> bool:
     residuals = _residuals(values, moments.products, parents)
     # The statistic's tail is far heavier than its χ² limit, unless there are very many rows.
     heavier = 1 + 60 / np.sqrt(values.shape[1])
-    if max(map(jarque_bera, residuals)) > heavier * chdtri(2, level / size):
+    if max(map(jarque_bera, residuals[~exogenous]), default=0) > heavier * chdtri(2, level / size):
         return True
     lines, residuals = values.astype(np.float32), residuals.astype(np.float32)
     pools = blankets(parents, 24)
     if size <= 100:
         pools = compacted(np.hstack([pools, np.broadcast_to(np.arange(size), (size, size))]))
     tried = size * max(1, np.count_nonzero(pools >= 0) / size) ** 2
-    if best_products(lines, residuals, pools, runtime)[1].max() > chdtri(1, level / tried):
+    products = best_products(lines, residuals, pools, runtime)[1]
+    if products[~exogenous].max(initial=0) > chdtri(1, level / tried):
         return True
-    return bool(_strongest_pair(residuals, runtime) > 1.25 * chdtri(1, level / size**2))
+    return bool(_strongest_pair(residuals, exogenous, runtime) > 1.25 * chdtri(1, level / size**2))
 
 
 def _residuals(values: Floats, products: Floats, parents: Ints) -> Floats:
@@ -59,7 +61,7 @@ def _residuals(values: Floats, products: Floats, parents: Ints) -> Floats:
     return standardised(values - effects @ values)
 
 
-def _strongest_pair(residuals: Floats, runtime: Runtime) -> float:
+def _strongest_pair(residuals: Floats, exogenous: Bools, runtime: Runtime) -> float:
     """The greatest χ² between a function of one variable's residuals and one of another's."""
     even = standardised(np.sqrt(1 + residuals * residuals))
     pairs = [(residuals, even), (even, even)]
@@ -72,6 +74,7 @@ def _strongest_pair(residuals: Floats, runtime: Runtime) -> float:
         left, right, start = task
         products = left[start : start + 256] @ right[: start + 256 if left is right else None].T
         np.fill_diagonal(products[:, start:], 0)
+        products[np.ix_(exogenous[start : start + 256], exogenous[: products.shape[1]])] = 0
         return float(np.abs(products).max())
 
     tasks = [(*pair, start) for pair in pairs for start in range(0, len(residuals), 256)]
