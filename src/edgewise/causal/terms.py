@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from scipy.special import ndtri
 
 from edgewise.arrays import Floats
 from edgewise.causal.columns import numbers_of, orthonormal, present
+from edgewise.causal.statistics.scales import normal_scores, standardised
 from edgewise.data.table import Column
 
 # The quantiles at which a covariate's natural spline has knots: Harrell's four, and then more.
@@ -68,16 +68,6 @@ def natural_spline(values: Floats, knots: Floats) -> Floats:
     return np.asarray(steps[:-1] - steps[-1])
 
 
-def standardised(block: Floats) -> Floats:
-    """Each term at mean 0 and variance 1. A constant becomes 0."""
-    if not block.size:
-        return block
-    block = block - block[:, :1]
-    block -= block.mean(axis=1, keepdims=True)
-    scale = np.sqrt(np.einsum("ij,ij->i", block, block) / block.shape[1])
-    return np.asarray(block / np.where(scale > 0, scale, 1)[:, None])
-
-
 def at_means(terms: Floats) -> Floats:
     """Standardised terms with each missing value at its mean."""
     return np.where(np.isnan(terms), 0.0, terms)
@@ -85,11 +75,6 @@ def at_means(terms: Floats) -> Floats:
 
 def stacked(blocks: Iterable[Floats], rows: int) -> Floats:
     return np.vstack([np.empty((0, rows)), *blocks])
-
-
-def normal_scores(values: Floats) -> Floats:
-    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray(ndtri((np.cumsum(counts) - counts / 2) / len(values))[place])
 
 
 def _evened(values: Floats) -> Floats:

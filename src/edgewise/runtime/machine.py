@@ -4,7 +4,6 @@ import threading
 import zlib
 from typing import Any, TypeVar
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import impl_ret_borrowed
@@ -24,22 +23,13 @@ from edgewise.arrays import Ints
 
 T = TypeVar("T")
 
-LANES = 8  # Bitsets come in multiples of this many 64-bit words.
 _WORD = ir.IntType(64)
-_VECTOR = ir.VectorType(_WORD, LANES)
 _COUNTING = threading.Lock()
 _MULTIPLIERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 
 
-def overlap(a: Ints, b: Ints) -> int:
-    """How many bits two bitsets share. The first one's length counts."""
-    return int(np.bitwise_count((a & b[: len(a)]).view(np.uint64)).sum())
-
-
-def intersect(a: Ints, b: Ints, out: Ints) -> int:
-    """Write the bits that two bitsets share into `out`, and count them."""
-    out[: len(a)] = a & b[: len(a)]
-    return overlap(a, b)
+def bit_count(word: int) -> int:
+    return (int(word) % 2**64).bit_count()
 
 
 def scramble(a: int, b: int) -> int:
@@ -66,31 +56,14 @@ def fetch_add(counts: Ints, place: int, amount: int) -> int:
 def by_reference(record: T) -> T:
     """A named tuple that helpers receive as one pointer, where Numba would copy every field.
 
-    Call it at the top of a kernel. The result must not outlive that kernel.
+    It points into the caller's frame, so call it only at the top of a kernel, never in a helper.
+    Numba refuses to compile a kernel that would return it.
     """
     return record
 
 
-def call_llvm(builder: Any, name: str, result: Any, argument: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [argument])
-
-
-def _emit_overlap(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    arrays = [
-        context.make_array(kind)(context, builder, value)
-        for kind, value in zip(signature.args, arguments, strict=True)
-    ]
-    starts = [builder.bitcast(array.data, _VECTOR.as_pointer()) for array in arrays]
-    total = cgutils.alloca_once_value(builder, ir.Constant(_VECTOR, None))
-    with cgutils.for_range(builder, builder.udiv(arrays[0].nitems, _WORD(LANES))) as loop:
-        a, b, *out = [builder.gep(start, [loop.index]) for start in starts]
-        both = builder.and_(builder.load(a, align=8), builder.load(b, align=8))
-        if out:
-            builder.store(both, out[0], align=8)
-        ones = call_llvm(builder, f"llvm.ctpop.v{LANES}i64", _VECTOR, both)
-        builder.store(builder.add(builder.load(total), ones), total)
-    return call_llvm(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, builder.load(total))
+def _emit_bit_count(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.ctpop(arguments[0])
 
 
 def _emit_scramble(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -159,8 +132,7 @@ def compile_as(function: Any, typer: Any, emit: Any) -> None:
 
 
 lower_getattr_generic(Reference)(_emit_field)
-compile_as(overlap, lambda a, b: types.int64, _emit_overlap)
-compile_as(intersect, lambda a, b, out: types.int64, _emit_overlap)
+compile_as(bit_count, lambda word: types.int64(types.int64), _emit_bit_count)
 compile_as(scramble, lambda a, b: types.int64(types.int64, types.int64), _emit_scramble)
 compile_as(lowest_bit, lambda mask: types.int64(types.int64), _emit_lowest_bit)
 compile_as(fetch_add, lambda counts, place, amount: types.int64, _emit_fetch_add)

@@ -14,7 +14,7 @@ from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from edgewise.arrays import Floats
-from edgewise.runtime.machine import call_llvm, compile_as
+from edgewise.runtime.machine import compile_as
 
 WIDTH = 16
 _FAST = ("reassoc", "contract", "nsz")
@@ -119,7 +119,11 @@ def _emit_total(context: Any, builder: Any, signature: Any, arguments: Any) -> A
 def _emit_flushed(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     vector, kind = arguments[0], signature.return_type
     least = _as_vector(context, builder, arguments[1], signature.args[1], kind)
-    sizes = call_llvm(builder, f"llvm.fabs.v{WIDTH}f{kind.dtype.bitwidth}", vector.type, vector)
+    name, form = (
+        f"llvm.fabs.v{WIDTH}f{kind.dtype.bitwidth}",
+        ir.FunctionType(vector.type, [vector.type]),
+    )
+    sizes = builder.call(cgutils.get_or_insert_function(builder.module, form, name), [vector])
     return builder.select(builder.fcmp_ordered("<", sizes, least), vector.type(None), vector)
 
 

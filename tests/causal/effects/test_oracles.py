@@ -15,8 +15,8 @@ from edgewise.causal.effects.measures import e_value
 from edgewise.causal.effects.outcome import Covariates
 from edgewise.causal.effects.overlap import Propensities
 from edgewise.causal.effects.sampling import Sampling
+from edgewise.causal.statistics.scales import standardised
 from edgewise.causal.survival.cox import cox_coefficients
-from edgewise.causal.terms import standardised
 from tests.causal.effects.studies import asked, coin, confounded
 
 

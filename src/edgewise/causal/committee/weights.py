@@ -4,9 +4,9 @@ import numpy as np
 
 from edgewise.arrays import Floats, Ints
 from edgewise.causal.options import CausalOptions
-from edgewise.causal.statistics.moments import normal_scores, standardise
 from edgewise.causal.statistics.normality import jarque_bera
 from edgewise.causal.statistics.sample import Sample
+from edgewise.causal.statistics.scales import normal_scores, standardise
 
 # Fitted on random networks by `python -m benchmarks.committee fit`.
 _DISCRETE = {"pc": 1.0, "epc": 2.0, "ges": 4.0, "mwst": 1.0, "k2": 0.1}

@@ -12,9 +12,9 @@ import numpy as np
 
 from edgewise.arrays import Bools, Floats
 from edgewise.causal.columns import centred_block, complete_rows, orthonormal, raw_block
-from edgewise.causal.statistics.moments import normal_scores
 from edgewise.causal.statistics.normality import pair_departure
 from edgewise.causal.statistics.sample import Sample
+from edgewise.causal.statistics.scales import normal_scores
 from edgewise.data.table import Column
 from edgewise.graphs.equivalence import apply_meek
 from edgewise.graphs.pdag import Edge, Pdag

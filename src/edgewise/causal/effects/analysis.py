@@ -19,7 +19,8 @@ from edgewise.causal.effects.regression import WorkingModel, regress, with_const
 from edgewise.causal.effects.sampling import LinearEstimate, pooled
 from edgewise.causal.effects.study import Doses, Groups, Study
 from edgewise.causal.effects.thresholds import THRESHOLDS
-from edgewise.causal.terms import bend_terms, main_terms, natural_spline, stacked, standardised
+from edgewise.causal.statistics.scales import standardised
+from edgewise.causal.terms import bend_terms, main_terms, natural_spline, stacked
 from edgewise.data.table import Column
 
 # A change of the cause, or a place on its curve, and a level of the outcome.

@@ -8,7 +8,8 @@ from edgewise.arrays import Floats
 from edgewise.causal.columns import complete_rows, numbers_of
 from edgewise.causal.effects.regression import with_constant
 from edgewise.causal.effects.thresholds import THRESHOLDS
-from edgewise.causal.terms import at_means, normal_scores, stacked, standardised
+from edgewise.causal.statistics.scales import normal_scores, standardised
+from edgewise.causal.terms import at_means, stacked
 from edgewise.data.table import Column
 
 _MOST_PARTS = 4

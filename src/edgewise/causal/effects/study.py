@@ -15,7 +15,8 @@ from edgewise.causal.effects.sampling import Sampling
 from edgewise.causal.effects.thresholds import THRESHOLDS
 from edgewise.causal.effects.variables import Variables
 from edgewise.causal.signs import ranked_levels
-from edgewise.causal.terms import amounts, standardised
+from edgewise.causal.statistics.scales import standardised
+from edgewise.causal.terms import amounts
 from edgewise.data.table import Column
 from edgewise.messages import InputError, Note, listed, resolve_name
 

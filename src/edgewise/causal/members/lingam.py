@@ -4,8 +4,9 @@ import numpy as np
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.members.panel import MemberPanel
-from edgewise.causal.statistics.moments import contrasts, standardise
+from edgewise.causal.statistics.moments import contrasts
 from edgewise.causal.statistics.sample import Sample
+from edgewise.causal.statistics.scales import standardise
 
 _FEWEST_ROWS = 20
 _TILE_CELLS = 1 << 16

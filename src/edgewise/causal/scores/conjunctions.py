@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from edgewise.arrays import Floats, Ints
+from edgewise.causal.statistics.bitsets import intersect, overlap
 from edgewise.causal.statistics.counts import Counts, new_bitsets
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.jit import kernel
-from edgewise.runtime.machine import by_reference, intersect, overlap
+from edgewise.runtime.machine import by_reference
 
 _DEPTH = 6
 _COST = 4.0

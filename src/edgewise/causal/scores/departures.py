@@ -11,7 +11,7 @@ from edgewise.causal.lists import blankets, compacted
 from edgewise.causal.scores.gaussian import Gaussian
 from edgewise.causal.scores.products import best_products
 from edgewise.causal.statistics.normality import jarque_bera
-from edgewise.causal.terms import standardised
+from edgewise.causal.statistics.scales import standardised
 from edgewise.runtime.executor import Runtime
 
 # Variables² × rows. A larger table is tested on fewer rows, and a wide one for fewer shapes.

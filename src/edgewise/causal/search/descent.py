@@ -18,6 +18,7 @@ from edgewise.causal.search.state import (
     uniform,
 )
 from edgewise.runtime.jit import kernel
+from edgewise.runtime.machine import bit_count
 
 # A variable slides no further once it has lost this much. Only a perturbation gets further.
 _SLACK = 10.0
@@ -122,7 +123,7 @@ def _slide(walk: Walk, node: int, line: Ints, here: int, there: int, slack: floa
             break
         theirs, their_score = graph.parents[other], graph.score[other]
         joined = its_bit & parents or own_bit & theirs
-        if joined and _count(parents) + _count(theirs) > walk.space.widest_turn:
+        if joined and bit_count(parents) + bit_count(theirs) > walk.space.widest_turn:
             break
         allowed ^= its_bit
         slack -= score + their_score
@@ -140,15 +141,6 @@ def _slide(walk: Walk, node: int, line: Ints, here: int, there: int, slack: floa
         walk.steps[step, 1], walk.step_scores[step, 1] = theirs, their_score
         here += 1 if forward else -1
     return here
-
-
-@kernel(helper=True, allocates=False, inline=True)
-def _count(mask: int) -> int:
-    count = 0
-    while mask:
-        mask &= mask - 1
-        count += 1
-    return count
 
 
 @kernel(helper=True, allocates=False)

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from edgewise.arrays import Floats, Ints
+from edgewise.causal.statistics.bitsets import overlap
 from edgewise.causal.statistics.sample import Sample
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.jit import kernel
-from edgewise.runtime.machine import overlap
 
 NO_ASSOCIATION = -1e9
 _FAMILY_COLUMNS = 64

@@ -3,8 +3,8 @@
 import numpy as np
 
 from edgewise.arrays import Floats
-from edgewise.causal.statistics.moments import normal_scores
 from edgewise.causal.statistics.sample import Sample
+from edgewise.causal.statistics.scales import normal_scores
 
 
 def excess_dependence(sample: Sample) -> Floats:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edgewise.arrays import Bools, Ints
+from edgewise.causal.statistics.bitsets import LANES, intersect, overlap
 from edgewise.runtime.jit import kernel
-from edgewise.runtime.machine import LANES, intersect, overlap
 
 MOST_VARIABLES = 64  # in one table or one covariance block
 NOBODY = -1

@@ -61,24 +61,6 @@ def new_block(moments: Moments) -> CovarianceRoom:
     )
 
 
-def standardise(values: Floats) -> Floats:
-    """Complete values, at mean 0 and variance 1; zeros if they are constant."""
-    if not len(values) or values.min() == values.max():
-        return np.zeros(len(values))
-    centred: Floats = values - values.mean()
-    centred /= np.abs(centred).max()
-    centred /= np.sqrt(centred @ centred / len(values))
-    return centred
-
-
-def normal_scores(values: Floats) -> Floats:
-    """The standardised normal quantiles of the values' mid-ranks."""
-    from scipy.special import ndtri
-
-    _, level, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return standardise(ndtri((np.cumsum(sizes) - sizes / 2) / len(values))[level])
-
-
 def is_skewed(standard: Floats) -> bool:
     chance = 5 * np.sqrt(6 / max(len(standard), 1))  # five standard errors
     return bool(abs((standard * standard) @ standard) > max(_SKEWED, chance) * len(standard))

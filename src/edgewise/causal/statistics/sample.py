@@ -11,14 +11,8 @@ from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.interventions import Interventions
 from edgewise.causal.statistics.canonical import order_levels, rank_rows, rearrange
 from edgewise.causal.statistics.counts import Counts, build_counts
-from edgewise.causal.statistics.moments import (
-    Moments,
-    all_products,
-    contrasts,
-    is_skewed,
-    normal_scores,
-    standardise,
-)
+from edgewise.causal.statistics.moments import Moments, all_products, contrasts, is_skewed
+from edgewise.causal.statistics.scales import normal_scores, standardise
 from edgewise.data.table import Column
 from edgewise.messages import InputError
 from edgewise.runtime.executor import Runtime

@@ -12,6 +12,7 @@ import numpy as np
 
 from edgewise.arrays import Bools, Floats
 from edgewise.causal.columns import canonical_order, take_rows
+from edgewise.causal.statistics.scales import normal_scores
 from edgewise.causal.survival.cox import (
     cox_coefficients,
     cumulative_hazard,
@@ -19,7 +20,7 @@ from edgewise.causal.survival.cox import (
     hazard_ratios,
 )
 from edgewise.causal.survival.outcomes import Survival
-from edgewise.causal.terms import at_means, bend_terms, main_terms, normal_scores, stacked
+from edgewise.causal.terms import at_means, bend_terms, main_terms, stacked
 from edgewise.data.table import Column
 
 _MOST_PREDICTORS = 20

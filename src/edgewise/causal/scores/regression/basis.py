@@ -7,8 +7,9 @@ import numpy as np
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.scores.regression.noise import marginal_non_normality, unresolved_detail
-from edgewise.causal.statistics.moments import contrasts, standardise
+from edgewise.causal.statistics.moments import contrasts
 from edgewise.causal.statistics.sample import Sample
+from edgewise.causal.statistics.scales import level_scores, standardise
 from edgewise.runtime.executor import Runtime
 
 # The likelihood of a variable as an effect.
@@ -167,7 +168,7 @@ def _number(values: Floats, jitter: Floats | None) -> _Coding:
     if len(distinct) < 3:
         return _category(index)
     rows, shares, before = len(values), sizes / len(values), np.cumsum(sizes) - sizes
-    scores = ndtri((before + sizes / 2) / rows)
+    scores = level_scores(sizes)
     raw = _standard(distinct, shares)
     is_tame = rows >= _FEWEST_FOR_RAW and bool(shares @ np.abs(raw) > _WILD)
     if jitter is None or _has_heap(sizes):
