@@ -15,18 +15,23 @@ def _arrows(edges):
     return {(source, target) for source, target, kind in edges if kind == "directed"}
 
 
+def _steps(frame, tiers, seed, arrows):
+    """How many tiers each arrow between tiers goes forward, under one masking of the names."""
+    places = np.random.default_rng(seed).permutation(frame.shape[1])
+    masks = {column: f"v{place}" for column, place in zip(frame, places, strict=True)}
+    tier = {masks[column]: at for at, own in enumerate(tiers) for column in own}
+    found = _arrows(learn(frame.rename(columns=masks), arrows=arrows))
+    return [tier[b] - tier[a] for a, b in found if tier.get(a, 0) != tier.get(b, 0)]
+
+
 def cohorts():
     """No knowledge is given, and the names are masked. An arrow into an earlier tier is wrong."""
     folder, rows = shared_folder() / "data" / "cohorts", []
     for name, tiers in json.loads((folder / "tiers.json").read_text()).items():
         frame = pd.read_csv(folder / f"{name}.csv.gz")
-        places = np.random.default_rng(UNTUNED_SEEDS[0]).permutation(frame.shape[1])
-        masks = {column: f"v{place}" for column, place in zip(frame, places, strict=True)}
-        tier = {masks[column]: at for at, own in enumerate(tiers) for column in own}
         row = {"study": name}
         for label, arrows in (("best graph", "all"), ("default", "stable")):
-            found = _arrows(learn(frame.rename(columns=masks), arrows=arrows))
-            steps = [tier[b] - tier[a] for a, b in found if tier.get(a, 0) != tier.get(b, 0)]
+            steps = [step for seed in UNTUNED_SEEDS for step in _steps(frame, tiers, seed, arrows)]
             row |= {label: len(steps), f"{label}, forward": sum(step > 0 for step in steps)}
         rows.append(row)
     total = {"study": "sum"} | {key: sum(row[key] for row in rows) for key in list(rows[0])[1:]}

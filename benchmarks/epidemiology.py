@@ -92,7 +92,13 @@ def measurements():
         f"{name} and {count} measurements": lambda seed, name=name, count=count: with_measurements(
             *sample(name, seed), count, seed
         )
-        for name, count in [("alarm", 4), ("alarm", 20), ("hepar2", 4), ("win95pts", 4)]
+        for name, count in [
+            ("alarm", 4),
+            ("alarm", 20),
+            ("child", 6),
+            ("hepar2", 4),
+            ("win95pts", 4),
+        ]
     } | {
         f"random, {share:.0%} continuous": partial(interacting, 40, 3000, continuous=share)
         for share in (0.1, 0.3, 0.6)

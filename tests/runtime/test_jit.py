@@ -1,6 +1,12 @@
 import os
 import subprocess
 import sys
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from edgewise.runtime.machine import Reference
 
 HELPER = """
 from edgewise.runtime.jit import kernel
@@ -73,30 +79,9 @@ def test_each_type_of_cpu_has_its_own_cache(tmp_path):
     assert run(tmp_path) == (2, 1)
 
 
-BY_REFERENCE = """
-import os
-from typing import NamedTuple
+def test_records_of_two_precisions_link_by_different_names():
+    class Record(NamedTuple):
+        values: object
 
-import numpy as np
-
-from edgewise.runtime.jit import kernel
-from edgewise.runtime.machine import by_reference
-
-class Record(NamedTuple):
-    values: object
-
-@kernel(helper=True, allocates=False)
-def second(record):
-    return record.values[1]
-
-@kernel(allocates=False)
-def answer(record):
-    return int(second(by_reference(record)))
-
-print(sum(answer(Record(np.array([1, 7, 3, 4], kind))) for kind in os.environ["KINDS"].split()))
-"""
-
-
-def test_kernels_cached_by_two_processes_keep_their_own_helpers(tmp_path):
-    kinds = "float32", "float64", "float32 float64"
-    assert [run(tmp_path, BY_REFERENCE, KINDS=each)[0] for each in kinds] == [7, 7, 14]
+    single, double = (Reference(numba.typeof(Record(np.ones(2, kind)))) for kind in "fd")
+    assert single.mangling_args != double.mangling_args
