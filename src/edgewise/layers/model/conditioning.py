@@ -217,7 +217,7 @@ class _ScatteredSum:
     """Over patterns that lack single cells, of which few are neighbours."""
 
     def __init__(self, incomplete: Ints) -> None:
-        self._gappy, self._sum = incomplete, sp.csr_array((len(incomplete), len(incomplete)))
+        self._incomplete, self._sum = incomplete, sp.csr_array((len(incomplete), len(incomplete)))
         self._pending: list[tuple[Floats, Ints, Ints]] = []
         self._cells = 0
 
@@ -226,7 +226,7 @@ class _ScatteredSum:
         for place, factor in posterior.blocks.values():
             covariance[place, place] += factor.inverse()
         rows, columns = np.nonzero(np.abs(covariance) > _NEGLIGIBLE)
-        places = np.searchsorted(self._gappy, posterior.hidden)
+        places = np.searchsorted(self._incomplete, posterior.hidden)
         self._pending.append((count * covariance[rows, columns], places[rows], places[columns]))
         self._cells += len(rows)
         if self._cells > max(_PENDING_CELLS, self._sum.nnz):
@@ -247,12 +247,15 @@ class _CovarianceSum:
     """
 
     def __init__(self, joint: Joint, incomplete: Ints, whole_layers: tuple[str, ...]) -> None:
-        self._joint, self._gappy, self._whole_layers = joint, incomplete, whole_layers
+        self._joint, self._incomplete, self._whole_layers = joint, incomplete, whole_layers
         self._sum, self._count = np.zeros((len(incomplete), len(incomplete))), 0
         self._touched = np.zeros(len(incomplete), bool)
 
     def add(self, posterior: Posterior, count: int) -> None:
-        places, spread = np.searchsorted(self._gappy, posterior.hidden), posterior.spread.copy()
+        places, spread = (
+            np.searchsorted(self._incomplete, posterior.hidden),
+            posterior.spread.copy(),
+        )
         for name, (place, factor) in posterior.blocks.items():
             if name in self._whole_layers:
                 spread[place] = posterior.outer[place]
@@ -267,7 +270,7 @@ class _CovarianceSum:
     def total(self) -> Floats:
         for name in self._whole_layers:
             layer = self._joint.slices[name]
-            place = slice(*np.searchsorted(self._gappy, [layer.start, layer.stop]))
+            place = slice(*np.searchsorted(self._incomplete, [layer.start, layer.stop]))
             touched = np.flatnonzero(self._touched[place])
             sigma = self._joint.factors[name].inverse().T
             np.matmul(sigma[touched].T, self._sum[place][touched], out=self._sum[place])

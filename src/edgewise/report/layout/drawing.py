@@ -77,10 +77,12 @@ def by_parts(
     nodes: list[int], links: Links, lay_out: Callable[[list[int], Links], Drawing]
 ) -> Drawing:
     """Lay out each connected part alone, and set the parts in rows, the largest first."""
-    parts = [
-        lay_out(members, {edge: ends for edge, ends in links.items() if ends[0] in members})
-        for members in sorted(_components(nodes, links), key=len, reverse=True)
-    ]
+    components = sorted(_components(nodes, links), key=len, reverse=True)
+    part_of = {node: part for part, members in enumerate(components) for node in members}
+    inside: list[Links] = [{} for _ in components]
+    for edge, ends in links.items():
+        inside[part_of[ends[0]]][edge] = ends
+    parts = list(map(lay_out, components, inside))
     boxes = [part.bounds() for part in parts]
     area = sum((x1 - x0 + _MARGIN) * (y1 - y0 + _MARGIN) for x0, y0, x1, y1 in boxes)
     row_width = max([(area * ASPECT) ** 0.5, *(x1 - x0 for x0, _, x1, _ in boxes)])
