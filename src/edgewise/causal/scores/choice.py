@@ -11,7 +11,7 @@ from edgewise.causal.scores.score import Score
 from edgewise.causal.statistics.sample import Sample
 
 _PROBES = 16
-_PROBE_ROWS = 3000
+_PROBE_ROWS = 5000
 _DECISIVE = 500.0  # nats; no one family counts for more
 _MOSTLY = 0.8
 _MOST_UNORDERED_LEVELS = 12
