@@ -31,11 +31,8 @@ def needs_tables(model: FamilyModel, parents: Ints) -> bool:
     if not len(children):
         return sample.discrete and not scales.any()
     nodes = np.setdiff1d(np.r_[children, parents[children].ravel()], -1)
-    part = (
-        sample.subset(nodes).resample(sample.spaced(_PROBE_ROWS)),
-        model.thresholds,
-        model.runtime,
-    )
+    rows = sample.spaced(_PROBE_ROWS)
+    part = sample.subset(nodes).resample(rows), model.thresholds, model.runtime
     given = np.where(parents[children] >= 0, np.searchsorted(nodes, parents[children]), -1)
     table, regression = (
         Score(kind(*part), slots=2).of(np.searchsorted(nodes, children), given)

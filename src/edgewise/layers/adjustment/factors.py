@@ -7,7 +7,7 @@ their neighbours.
 """
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import eigh, qr
 
 from edgewise.arrays import Bools, Floats, Ints
 from edgewise.layers.adjustment.ancestry import spaced
@@ -69,7 +69,9 @@ def components(rows: Floats, count: int) -> tuple[Floats, Floats]:
     gram = rows @ rows.T if wide else rows.T @ rows
     values, vectors = eigh(gram, subset_by_index=(len(gram) - count, len(gram) - 1))
     values, vectors = values[::-1], vectors[:, ::-1]
-    return values, np.linalg.qr(rows.T @ vectors)[0] if wide else vectors
+    if wide:  # In place: NumPy's would take ten times the memory.
+        vectors = qr((vectors.T @ rows).T, overwrite_a=True, mode="economic")[0]
+    return values, vectors
 
 
 def above_noise(values: Floats, variables: int, freedom: int) -> int:
