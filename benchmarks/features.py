@@ -28,7 +28,7 @@ LAYERS = {name: f"{name}.csv" for name in ("snps", "genes", "traits")}
 LAYER_ARGUMENTS = [f"{name}={file}" for name, file in LAYERS.items()]
 ALPHAS = {"alpha_within": 0.3, "alpha_between": 0.6}
 CAUSAL = [
-    *((kind, {}) for kind in ("categorical", "gaussian", "nongaussian", "mixed", "gappy")),
+    *((kind, {}) for kind in ("categorical", "gaussian", "nongaussian", "mixed", "incomplete")),
     ("mixed", {"target": "outcome"}),
     ("mixed", {"knowledge": "knowledge.txt"}),
     ("set", {"intervention": "set"}),
@@ -73,7 +73,7 @@ def _write_tables(variables, rows):
         data = study.data.rename(columns=names).round(5)
         data.to_csv(f"{kind}.csv", index=False)
     study.truth.replace(names).to_csv("truth.csv", index=False)
-    data.mask(rng.random(data.shape) < 0.1).to_csv("gappy.csv", index=False)
+    data.mask(rng.random(data.shape) < 0.1).to_csv("incomplete.csv", index=False)
     data.assign(set=rng.choice(["", *data.columns[:3]], rows)).to_csv("set.csv", index=False)
     data.to_parquet("mixed.parquet")
     Path("knowledge.txt").write_text("/knowledge\naddtemporal\n1 exposure\n2 *\n")
