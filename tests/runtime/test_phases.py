@@ -5,18 +5,18 @@ import pytest
 
 from edgewise.runtime import phases
 from edgewise.runtime.executor import Runtime
-from edgewise.runtime.phases import NO_TASK, may_begin, share_out, take
+from edgewise.runtime.phases import NO_TASK, finish, share_out, take
 
 GATES = np.repeat([0, 3, 4, 9], [3, 1, 5, 2])
 
 
 def worker(do):
-    def work(shared, task):
-        task = take(shared, task) if task == NO_TASK else task
-        while may_begin(shared, task):
-            do(task)
-            task = take(shared, task)
-        return task
+    def work(shared):
+        if (task := take(shared)) == NO_TASK:
+            return 0
+        do(task)
+        finish(shared)
+        return 1
 
     return work
 

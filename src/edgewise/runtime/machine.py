@@ -46,11 +46,12 @@ def lowest_bit(mask: int) -> int:
     return int(mask & -mask).bit_length() - 1
 
 
-def fetch_add(counts: Ints, place: int, amount: int) -> int:
-    """Add to a count that threads share, and return what it was."""
+def replace_if(counts: Ints, place: int, expected: int, new: int) -> int:
+    """Compare and swap: set a count that threads share if it is as expected. Return what it was."""
     with _COUNTING:
-        counts[place] += amount
-        return int(counts[place]) - amount
+        found = int(counts[place])
+        counts[place] = new if found == expected else found
+        return found
 
 
 def by_reference(record: T) -> T:
@@ -79,10 +80,11 @@ def _emit_lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any)
     return builder.cttz(arguments[0], cgutils.true_bit)
 
 
-def _emit_fetch_add(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    counts, place, amount = arguments
+def _emit_replace_if(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    counts, place, expected, new = arguments
     start = context.make_array(signature.args[0])(context, builder, counts).data
-    return builder.atomic_rmw("add", builder.gep(start, [place]), amount, "acq_rel")
+    outcome = builder.cmpxchg(builder.gep(start, [place]), expected, new, "acq_rel", "acquire")
+    return builder.extract_value(outcome, 0)
 
 
 class Reference(types.Type):
@@ -135,5 +137,5 @@ lower_getattr_generic(Reference)(_emit_field)
 compile_as(bit_count, lambda word: types.int64(types.int64), _emit_bit_count)
 compile_as(scramble, lambda a, b: types.int64(types.int64, types.int64), _emit_scramble)
 compile_as(lowest_bit, lambda mask: types.int64(types.int64), _emit_lowest_bit)
-compile_as(fetch_add, lambda counts, place, amount: types.int64, _emit_fetch_add)
+compile_as(replace_if, lambda counts, place, expected, new: types.int64, _emit_replace_if)
 compile_as(by_reference, lambda record: Reference(record), _emit_reference)

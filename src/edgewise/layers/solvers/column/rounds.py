@@ -230,10 +230,10 @@ class _Run:
         most = 256 if widest**2 * (state.table.shape[1] + 100) < 1e7 else 4
         per_member, scratch = np.empty((3, count)), threading.local()
 
-        def work(sweep: Sweep, phases: Phases, task: int) -> int:
+        def work(sweep: Sweep, phases: Phases) -> int:
             if not hasattr(scratch, "active"):
                 scratch.active = new_active(widest, block.sigma, state.table)
-            return sweep_strips(sweep, scratch.active, most, phases, task)
+            return sweep_strips(sweep, scratch.active, most, phases)
 
         def swept(relaxation: float) -> tuple[float, float]:
             sweep = Sweep(*shared, relaxation, noise, *per_member)

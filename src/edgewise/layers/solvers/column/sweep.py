@@ -23,7 +23,7 @@ from edgewise.layers.solvers.column.rows import combine, dot, relax, relaxed
 from edgewise.layers.solvers.column.strips import Schedule
 from edgewise.runtime.jit import kernel
 from edgewise.runtime.machine import by_reference
-from edgewise.runtime.phases import NO_TASK, Phases, may_begin, take
+from edgewise.runtime.phases import NO_TASK, Phases, finish, take
 from edgewise.runtime.vectors import WIDTH, across, down, put, zeros_as
 
 
@@ -55,22 +55,21 @@ class Sweep(NamedTuple):
 
 
 @kernel(allocates=False)
-def sweep_strips(sweep: Sweep, active: Active, most: int, phases: Phases, task: int) -> int:
+def sweep_strips(sweep: Sweep, active: Active, most: int, phases: Phases) -> int:
     """This thread's part in a sweep, up to `most` tasks of it. See `share_out`."""
     own, scratch = by_reference(sweep), by_reference(active)
-    if task == NO_TASK:
-        task = take(phases, task)
-    for _ in range(most):
-        if not may_begin(phases, task):
-            break
+    for done in range(most):
+        task = take(phases)
+        if task == NO_TASK:
+            return done
         strip = own.schedule.strips[task]
         if own.schedule.writes_columns[task]:
             _write_columns(own, task)
         else:
             for i in range(strip, min(strip + WIDTH, len(own.members))):
                 _update(own, scratch, strip, i)
-        task = take(phases, task)
-    return task
+        finish(phases)
+    return most
 
 
 @kernel(helper=True, allocates=False, fastmath=True)
