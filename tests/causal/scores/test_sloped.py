@@ -61,3 +61,18 @@ def test_noise_does_not_join_a_network_of_tables(runtime, missing):
     fit = fitted(frame.mask(rng.random(frame.shape) < missing), runtime)
     assert fit.graph.adjacent(4, 5)
     assert not any(fit.graph.neighbours(node) for node in (7, 8, 9))
+
+
+def test_a_needless_parent_gains_nothing_by_making_a_family_too_large(runtime):
+    """A probit would hold these additive effects far better than a table does."""
+    rng = np.random.default_rng(0)
+    codes = rng.integers([[30], [14], [45]], size=(3, ROWS))
+    frame = pd.DataFrame(codes.T, columns=list("abc")).map(lambda code: chr(192 + code) * 2)
+    hidden = rng.normal(size=30)[codes[0]] + rng.normal(size=14)[codes[1]] + rng.normal(size=ROWS)
+    frame["n"], frame["x"] = rng.normal(size=(2, ROWS))
+    frame["y"] = pd.qcut(hidden + frame["x"], 11, labels=False)
+    model = RegressionModel(encoded(frame, runtime), CausalThresholds(), runtime)
+    families = np.array([[0, -1, -1], [0, 3, -1], [0, 4, -1], [0, 1, -1], [0, 1, 2]])
+    scores = Score(model, (Dirichlet, SlopedTable)).of(np.full(5, 5), families)
+    assert scores[1] < scores[0] < scores[2] - 100
+    assert scores[4] < scores[3]

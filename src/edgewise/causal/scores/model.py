@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from edgewise.arrays import Floats, Ints
+from edgewise.arrays import Bools, Floats, Ints
 from edgewise.causal.scores.callbacks import Callback, interpreted
 from edgewise.causal.statistics.association import AssociationScreen, Veto, new_screen, strongest
 from edgewise.causal.statistics.counts import MOST_VARIABLES
@@ -64,6 +64,11 @@ class FamilyModel:
     def like(self, sample: Sample, thresholds: CausalThresholds, runtime: Runtime) -> Self:
         """The same model of other rows."""
         return type(self)(sample, thresholds, runtime)
+
+    @property
+    def claims(self) -> Bools:
+        """As a specialist: the children that the general model must not score in its place."""
+        return np.zeros(len(self.sample), bool)
 
     def join(self, models: tuple["FamilyModel", ...]) -> None:
         """Meet the models of the same score, to build on them."""

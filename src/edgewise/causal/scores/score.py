@@ -31,6 +31,7 @@ class Scorer(NamedTuple):
     """What one thread's kernels need to score families."""
 
     callbacks: Ints  # per model: a function and its argument
+    asked: Ints  # per child, how many of the models may score it
     query: Query
     # children × slots × 2: a score, and the score XOR its key, so that a torn write is a miss.
     cache: Ints
@@ -42,6 +43,8 @@ class Score:
     """A family is scored by the first of `specialists` that applies, and otherwise by `model`.
 
     `model` applies to every family, so it also screens for candidates and draws missing cells.
+    It never scores a child that a specialist `claims`: a needless parent could otherwise pay for
+    itself by making a family too large for one model, and so handing it to another.
     """
 
     def __init__(
@@ -53,6 +56,10 @@ class Score:
         for each in self.models:
             each.join(self.models)
         size = len(model.sample)
+        claimed = np.any(
+            [np.zeros(size, bool), *(each.claims for each in self.models[:-1])], axis=0
+        )
+        self._asked = len(self.models) - claimed.astype(np.int64)
         slots = slots or cache_slots(size, estimates=model.estimates)
         self._cache = np.zeros((size, slots, 2), np.int64)
         self._local = threading.local()
@@ -67,7 +74,7 @@ class Score:
             self._local.callbacks = [model.callback(query) for model in self.models]
             addresses = np.array([callback[:2] for callback in self._local.callbacks], np.int64)
             flags = self.model.estimates, self.model.prunes
-            self._local.scorer = Scorer(addresses, query, self._cache, *flags)
+            self._local.scorer = Scorer(addresses, self._asked, query, self._cache, *flags)
         scorer: Scorer = self._local.scorer
         return scorer
 
@@ -132,7 +139,7 @@ def evaluate(scorer: Scorer, child: int, size: int, count: int, key: int) -> flo
     for place in range(count):
         gains[place] = NO_ESTIMATE
     score = IMPOSSIBLE
-    for model in range(len(scorer.callbacks)):
+    for model in range(scorer.asked[child]):
         if not score > IMPOSSIBLE:
             score = call(scorer.callbacks[model, 0], scorer.callbacks[model, 1])
     for place in range(count if scorer.estimates else 0):

@@ -25,7 +25,7 @@ from edgewise.runtime.jit import kernel
 class _Sloped(NamedTuple):
     query: Query
     fit: Workspace  # Its query is the table's too.
-    callbacks: Ints  # the table's and the logit's
+    callbacks: Ints  # the table's, the logit's and the general model's
     codes: Ints
     levels: Ints
     ordered: Bools
@@ -40,9 +40,14 @@ class SlopedTable(FamilyModel):
     name = "table with slopes"
     assumption = "Numbers add to the log odds of such a table, alone or in pairs with a cause."
 
+    @property
+    def claims(self) -> Bools:
+        return np.asarray(self.sample.levels > 0)
+
     def join(self, models: tuple[FamilyModel, ...]) -> None:
         (self._table,) = (model for model in models if isinstance(model, Dirichlet))
         (general,) = (model for model in models if isinstance(model, RegressionModel))
+        self._general = general
         self._ordered = (self.sample.levels > 0) & (general.basis.kinds != NOMINAL)
         self._basis = unordering(general.basis, self.sample, np.flatnonzero(self._ordered))
 
@@ -53,7 +58,11 @@ class SlopedTable(FamilyModel):
             inner, self._basis, self.thresholds.term_cost, np.zeros((len(sample), 2))
         )
         fit = fit._replace(offsets=np.empty_like(fit.linear))
-        parts = self._table.callback(inner), compiled(family_evidence, fit)
+        parts = (
+            self._table.callback(inner),
+            compiled(family_evidence, fit),
+            self._general.callback(inner),
+        )
         addresses = np.array([part[:2] for part in parts], np.int64)
         table = np.empty(len(new_tally(sample.counts).table))
         room = np.empty(sample.rows, np.int64), table, np.empty(len(fit.linear) + 1)
@@ -64,34 +73,49 @@ class SlopedTable(FamilyModel):
 
 @kernel(helper=True, allocates=False)
 def _score(data: _Sloped) -> float:
-    query, inner = data.query, data.fit.query
-    table, logit = data.callbacks[0], data.callbacks[1]
-    child, size, count = query.sizes[0], query.sizes[1], query.sizes[2]
+    child, table = data.query.sizes[0], data.callbacks[0]
     if not data.levels[child]:
         return IMPOSSIBLE
-    given = 0
-    for parent in query.members[:size]:
-        inner.members[given] = parent
-        given += data.levels[parent] > 0
-    inner.sizes[0], inner.sizes[1], inner.sizes[2] = child, given, given
+    given = _ask_of_levels(data)
     score = call(table[0], table[1]) if given else 0.0
     if score <= IMPOSSIBLE:
         return IMPOSSIBLE
-    _fill_offsets(data, child, inner.members[:given])
-    without = call(logit[0], logit[1])
+    _fill_offsets(data, child, data.fit.query.members[:given])
+    added = _added_by_numbers(data, data.callbacks[1], _refund(data, child))
+    if added <= IMPOSSIBLE:  # A scale's probit has room for parents that its logit has not.
+        added = _added_by_numbers(data, data.callbacks[2], 0.0)
+    return float(score + added) if added > IMPOSSIBLE else IMPOSSIBLE
+
+
+@kernel(helper=True, allocates=False)
+def _added_by_numbers(data: _Sloped, regression: Ints, refund: float) -> float:
+    """To the parents with levels. It also notes the regression's estimates in the query."""
+    query, inner = data.query, data.fit.query
+    size, count, given = query.sizes[1], query.sizes[2], _ask_of_levels(data)
+    without = call(regression[0], regression[1])
     inner.sizes[1], inner.sizes[2] = size, count
     for place in range(count):
         inner.members[place] = query.members[place]
-    with_numbers = call(logit[0], logit[1])
+    with_numbers = call(regression[0], regression[1])
     if min(without, with_numbers) <= IMPOSSIBLE:
         return IMPOSSIBLE
-    refund = _refund(data, child)
     for place in range(count):
         if not data.levels[query.members[place]]:
             query.gains[place] = inner.gains[place] + (refund if place >= size else -refund)
-        elif place >= size:  # What a parent in the offset is worth, the logit cannot tell.
+        elif place >= size:  # What a parent in the table is worth, a regression cannot tell.
             query.gains[place] = inner.gains[place]
-    return float(score + with_numbers - without + (size - given) * refund)
+    return float(with_numbers - without + (size - given) * refund)
+
+
+@kernel(helper=True, allocates=False)
+def _ask_of_levels(data: _Sloped) -> int:
+    """Put the child and its parents with levels in the inner query, and count those."""
+    query, inner, given = data.query, data.fit.query, 0
+    for parent in query.members[: query.sizes[1]]:
+        inner.members[given] = parent
+        given += data.levels[parent] > 0
+    inner.sizes[0], inner.sizes[1], inner.sizes[2] = query.sizes[0], given, given
+    return given
 
 
 @kernel(helper=True, allocates=False)
