@@ -3,14 +3,15 @@ import pytest
 
 from edgewise.layers.problem import Penalties
 from edgewise.layers.solvers import solve
-from edgewise.layers.solvers.column import rounds, strips
+from edgewise.layers.solvers.column import blocks, rounds, strips
 from edgewise.runtime.executor import Runtime
 from tests.layers.solvers.test_column import on_rows, posed
 
 
 @pytest.fixture(autouse=True)
 def small_blocks_are_grouped(monkeypatch):
-    monkeypatch.setattr(strips, "_FEWEST_TO_GROUP", 0)
+    for module in (strips, blocks):
+        monkeypatch.setattr(module, "FEWEST_TO_GROUP", 0)
 
 
 def chain(q=203, n=150):

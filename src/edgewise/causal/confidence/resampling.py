@@ -7,7 +7,7 @@ import numpy as np
 
 from edgewise.arrays import Ints
 from edgewise.causal.confidence.frequencies import Frequencies, tally
-from edgewise.causal.fitting import refitted
+from edgewise.causal.fitting import FittedDag, refitted
 from edgewise.causal.links import KINDS, Link
 from edgewise.causal.memory import room_for_runs
 from edgewise.causal.problem import CausalProblem
@@ -35,13 +35,11 @@ def resampled(problem: CausalProblem, found: Structure, runtime: Runtime) -> Fre
         return _tallied(_relearned(problem, problem.options.bootstrap, runtime))
     assert found.fit
     model = found.fit.score.model
-    problem = replace(
-        problem, candidates=found.fit.search.candidates.choose(model, found.fit.parents)
-    )
+    pool = found.fit.search.candidates.choose(model, found.fit.parents)
     count = RESAMPLES // 2 if model.work >= _COSTLY or len(problem.sample) > _WIDE else RESAMPLES
     if model.estimates:
-        return _tallied(_relearned(problem, count, runtime))
-    return _tallied(_descended(problem, found, count, runtime))
+        return _tallied(_relearned(replace(problem, candidates=pool), count, runtime))
+    return _tallied(_descended(problem, found.fit, pool, count, runtime))
 
 
 def _relearned(problem: CausalProblem, count: int, runtime: Runtime) -> list[Arrays]:
@@ -52,11 +50,8 @@ def _relearned(problem: CausalProblem, count: int, runtime: Runtime) -> list[Arr
 
 
 def _descended(
-    problem: CausalProblem, found: Structure, count: int, runtime: Runtime
+    problem: CausalProblem, fit: FittedDag, pool: Ints, count: int, runtime: Runtime
 ) -> list[Arrays]:
-    fit, pool = found.fit, problem.candidates
-    assert fit
-    assert pool is not None
     run = runtime.map if room_for_runs(problem.sample, runtime) else map
 
     def descended(number: int) -> Ints:

@@ -11,6 +11,7 @@ import numpy as np
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.problem import TooLargeError
 from edgewise.layers.scans.products import aligned
+from edgewise.layers.solvers.column.strips import FEWEST_TO_GROUP
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.jit import kernel
 from edgewise.runtime.vectors import WIDTH
@@ -100,8 +101,8 @@ class Blocks:
         return made
 
     def map(self, task: Callable[[DiagonalBlock], R], runtime: Runtime) -> list[R]:
-        """A block with more than one thread's share of Σ goes alone, and so may use them all."""
-        share = len(self.cells) / runtime.threads
+        """A thread for each block. One that the others would wait for goes alone, with them all."""
+        share = max(len(self.cells) / min(runtime.threads, 3), FEWEST_TO_GROUP**2)
         small = [block for block in self.blocks if block.sigma.size <= share]
         done = dict(zip(small, runtime.map(task, small), strict=True))
         return [done[block] if block in done else task(block) for block in self.blocks]

@@ -11,7 +11,7 @@ from edgewise.runtime.vectors import WIDTH
 # Each pair of strips in a group costs a little, and more of them keep more threads busy.
 _MOST_IN_GROUP = 12
 # A smaller Σ stays in the cache of one core, which sharing it would spoil.
-_FEWEST_TO_GROUP = 1200
+FEWEST_TO_GROUP = 1200
 
 
 class Schedule(NamedTuple):
@@ -28,7 +28,7 @@ def schedule(size: int, places: Ints, neighbours: Ints) -> Schedule:
     count = -(-size // WIDTH)
     joined = np.zeros((count, count), bool)
     joined[places // WIDTH, neighbours // WIDTH] = True
-    groups = _colours(joined, _MOST_IN_GROUP if size >= _FEWEST_TO_GROUP else 1)
+    groups = _colours(joined, _MOST_IN_GROUP if size >= FEWEST_TO_GROUP else 1)
     phases = np.concatenate([2 * groups, 2 * groups + 1])
     order = np.argsort(phases, stable=True)
     phases = phases[order]
