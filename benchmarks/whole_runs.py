@@ -28,9 +28,9 @@ def _everything(snps, genes):
 
 def _row(study, edges, seconds):
     snps, genes = (study.layers[name].shape[1] for name in ("snps", "genes"))
-    product, counts = product_seconds(SAMPLES, snps, genes), problems("gaussian", "studies").judge
+    product, judge = product_seconds(SAMPLES, snps, genes), problems("gaussian", "studies").judge
     row = {"SNPs × genes": f"{snps:,} × {genes:,}", "run (s)": seconds, "XᵀY (s)": product}
-    return row | {"products": seconds / product} | dict([*counts(study, edges).items()][:4])
+    return row | {"products": seconds / product} | dict([*judge(study, edges).items()][:4])
 
 
 def genome():
@@ -101,7 +101,8 @@ def networks():
 
 def threads():
     generate, rows = problems("gaussian", "generate"), []
-    fits = {name: generate.problem(name)[1::3] for name in ("liver", "yeast")}
+    real = {name: generate.problem(name) for name in ("liver", "yeast")}
+    fits = {name: (problem.Y, problem.lam_lambda) for name, problem in real.items()}
     fits |= {f"connected, {genes:,}": (connected(genes), 0.2) for genes in (5000, 20_000)}
     runs = {
         f"`GraphicalLasso` on {name}": lambda threads, y=y, alpha=alpha: ew.GraphicalLasso(

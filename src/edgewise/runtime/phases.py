@@ -18,7 +18,7 @@ from edgewise.runtime.machine import replace_if
 
 NO_TASK = -1
 _TAKEN, _DONE = 0, 1
-# A thread looks this often, for some tens of microseconds, and then sleeps for ever longer.
+# A thread looks this often, for some tens of microseconds, and then sleeps, longer each time.
 _LOOKS = 3000
 _SHORTEST_SLEEP, _LONGEST_SLEEP = 1e-5, 1e-3
 

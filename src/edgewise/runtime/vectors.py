@@ -21,6 +21,11 @@ _FAST = ("reassoc", "contract", "nsz")
 _LANE = ir.IntType(32)
 
 
+def whole_vectors(count: int) -> int:
+    """The length to which a row of so many entries must be padded."""
+    return WIDTH * -(-count // WIDTH)
+
+
 def across(matrix: Floats, row: int, column: int) -> Floats:
     """The entries from this one on along its row."""
     return matrix[row, column : column + WIDTH].copy()

@@ -71,7 +71,7 @@ class FamilyModel:
         return np.zeros(len(self.sample), bool)
 
     def join(self, models: tuple["FamilyModel", ...]) -> None:
-        """Meet the models of the same score, to build on them."""
+        """As a specialist: meet the models of the same score, to build on them."""
 
     def score(self, child: int, parents: list[int]) -> float:
         """The family's score, or IMPOSSIBLE. A compiled model overrides `callback` in its place."""

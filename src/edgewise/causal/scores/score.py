@@ -53,13 +53,11 @@ class Score:
         self.model, self.specialists = model, specialists
         settings = model.sample, model.thresholds, model.runtime
         self.models = (*(kind(*settings) for kind in specialists), model)
-        for each in self.models:
-            each.join(self.models)
         size = len(model.sample)
-        claimed = np.any(
-            [np.zeros(size, bool), *(each.claims for each in self.models[:-1])], axis=0
-        )
-        self._asked = len(self.models) - claimed.astype(np.int64)
+        self._asked = np.full(size, len(self.models), np.int64)
+        for specialist in self.models[:-1]:
+            specialist.join(self.models)
+            self._asked[specialist.claims] = len(specialists)
         slots = slots or cache_slots(size, estimates=model.estimates)
         self._cache = np.zeros((size, slots, 2), np.int64)
         self._local = threading.local()

@@ -18,7 +18,7 @@ from edgewise.causal.scores.regression.evidence import family_evidence
 from edgewise.causal.scores.regression.model import RegressionModel
 from edgewise.causal.scores.regression.terms import line_cost
 from edgewise.causal.scores.regression.workspace import Workspace, new_workspace
-from edgewise.causal.statistics.counts import new_tally
+from edgewise.causal.statistics.counts import most_cells
 from edgewise.runtime.jit import kernel
 
 
@@ -46,10 +46,10 @@ class SlopedTable(FamilyModel):
 
     def join(self, models: tuple[FamilyModel, ...]) -> None:
         (self._table,) = (model for model in models if isinstance(model, Dirichlet))
-        (general,) = (model for model in models if isinstance(model, RegressionModel))
-        self._general = general
-        self._ordered = (self.sample.levels > 0) & (general.basis.kinds != NOMINAL)
-        self._basis = unordering(general.basis, self.sample, np.flatnonzero(self._ordered))
+        (self._general,) = (model for model in models if isinstance(model, RegressionModel))
+        basis = self._general.basis
+        self._ordered = (self.sample.levels > 0) & (basis.kinds != NOMINAL)
+        self._basis = unordering(basis, self.sample, np.flatnonzero(self._ordered))
 
     def callback(self, query: Query) -> Callback:
         sample, inner = self.sample, new_query()
@@ -64,7 +64,7 @@ class SlopedTable(FamilyModel):
             self._general.callback(inner),
         )
         addresses = np.array([part[:2] for part in parts], np.int64)
-        table = np.empty(len(new_tally(sample.counts).table))
+        table = np.empty(most_cells(sample.counts) + 1)
         room = np.empty(sample.rows, np.int64), table, np.empty(len(fit.linear) + 1)
         data = _Sloped(query, fit, addresses, sample.codes, sample.levels, self._ordered, *room)
         own = compiled(_score, data)

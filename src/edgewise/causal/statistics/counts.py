@@ -57,11 +57,14 @@ def build_counts(codes: Ints, levels: Ints, incomplete: Bools, set_rows: Ints) -
     return Counts(codes, levels, incomplete, set_rows, bits, first, unset, unset_of)
 
 
+def most_cells(counts: Counts) -> int:
+    """Enough for any table of two variables, and for others of up to 65,536 cells."""
+    return max(_MOST_CELLS, int(np.sort(counts.levels)[-2:].prod()))
+
+
 def new_tally(counts: Counts) -> Tally:
-    """Room for any table of two variables, and for others of up to 65,536 cells."""
-    cells = max(_MOST_CELLS, int(np.sort(counts.levels)[-2:].prod()))
     return Tally(
-        table=np.empty(cells + 1, np.int32),
+        table=np.empty(most_cells(counts) + 1, np.int32),
         masks=new_bitsets(MOST_VARIABLES + 1, min(counts.bits.shape[1], _BATCH_WORDS)),
         path=np.empty((MOST_VARIABLES + 1, 3), np.int64),
         cells=np.empty(_BATCH, np.int32),

@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.evidence.multiplicity import Multiplicity
 from edgewise.layers.problem import Sparse
+from edgewise.layers.spans import places_in
 from edgewise.layers.thresholds import THRESHOLDS
 
 # Bands reach so many typical gaps between variants. That serves any units, genome and density.
@@ -63,7 +64,7 @@ class CisBands:
         order, own = np.argsort(self.targets[targets]), self.sources[sources]
         first, last = _within(self.targets[targets][order], own, self.limits[-1])
         counts = np.where(np.isnan(own), 0, last - first)
-        places = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
+        places = places_in(first, counts)
         return np.repeat(np.arange(len(own)), counts), order[places]
 
     def even_search(self) -> Multiplicity:

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
 from edgewise.arrays import Floats, Ints
+from edgewise.layers.spans import places_in
 from edgewise.runtime.jit import kernel
 
 # Right-hand sides solved together: enough to fill vector registers, and few enough for the cache.
@@ -61,7 +62,7 @@ class Factor:
             return Factor(self.matrix[:, indices][indices])
         # Slicing a sparse matrix would cost more than the inverse does.
         starts, counts = self.matrix.indptr[indices], np.diff(self.matrix.indptr)[indices]
-        entries = np.arange(counts.sum()) + np.repeat(starts - np.cumsum(counts) + counts, counts)
+        entries = places_in(starts, counts)
         places = np.full(self.size, len(indices))
         places[indices] = np.arange(len(indices))
         block, columns = (

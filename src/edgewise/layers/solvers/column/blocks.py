@@ -14,7 +14,7 @@ from edgewise.layers.scans.products import aligned
 from edgewise.layers.solvers.column.strips import FEWEST_TO_GROUP
 from edgewise.runtime.executor import Runtime
 from edgewise.runtime.jit import kernel
-from edgewise.runtime.vectors import WIDTH
+from edgewise.runtime.vectors import WIDTH, whole_vectors
 
 R = TypeVar("R")
 
@@ -39,7 +39,7 @@ class Blocks:
     def __init__(self, order: Ints, cuts: list[int], dtype: type, allowed: float) -> None:
         self.order, self.dtype = order, dtype
         sizes = np.diff(cuts)
-        heights = WIDTH * -(-sizes // WIDTH)
+        heights = np.array([whole_vectors(size) for size in sizes.tolist()])
         # An odd number of cache lines per row keeps a column from falling in few cache sets.
         strides = heights | WIDTH
         ends = np.cumsum(heights * strides)

@@ -7,7 +7,7 @@ import numpy as np
 from edgewise.arrays import Floats, Ints
 from edgewise.layers.scans.products import aligned
 from edgewise.runtime.jit import kernel
-from edgewise.runtime.vectors import WIDTH, across, put
+from edgewise.runtime.vectors import WIDTH, across, put, whole_vectors
 
 # Coordinate descent is quickest unless G is ill conditioned, which this many passes reveal.
 # A large lasso waits longer, since a Newton step then costs more passes.
@@ -34,7 +34,7 @@ class Lasso(NamedTuple):
 
 
 def new_lasso(most: int, precision: str) -> Lasso:
-    size = WIDTH * -(-most // WIDTH)
+    size = whole_vectors(most)
     gram, slopes = (aligned((height, size + 8), np.float64) for height in (size, 1))
     gram[:] = slopes[:] = 0
     inverses, z, penalties, step = np.zeros((4, size))

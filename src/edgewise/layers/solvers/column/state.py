@@ -9,7 +9,9 @@ from edgewise.layers.scans.products import aligned, paired
 from edgewise.layers.solvers.column.blocks import Blocks, DiagonalBlock
 from edgewise.layers.solvers.column.output import Sets
 from edgewise.layers.solvers.column.sweep import Variances
+from edgewise.layers.spans import places_in
 from edgewise.runtime.executor import Arrays, Runtime
+from edgewise.runtime.vectors import whole_vectors
 
 # Shares of an output's variance; see `sweep`.
 _FIRST_FLOOR, _LAST_FLOOR = 0.05, 1e-10
@@ -31,7 +33,7 @@ class State:
         self.variances = Variances(
             observed, observed.copy(), observed.copy(), _FIRST_FLOOR * observed
         )
-        width = 16 * -(-problem.outputs.shape[1] // 16) if problem.p else 0
+        width = whole_vectors(problem.outputs.shape[1]) if problem.p else 0
         self.table: Floats = np.zeros((problem.q, width), dtype)
         self._used: Ints = np.empty(0, np.int64)
         self.owners = self.variables = self._used
@@ -81,8 +83,7 @@ class State:
     def edges_in(self, block: DiagonalBlock) -> tuple[Ints, Ints]:
         """The places in a block of both ends of each of its working edges."""
         firsts = self.starts[block.members]
-        counts = self.starts[block.members + 1] - firsts
-        entries = np.arange(counts.sum()) + np.repeat(firsts - counts.cumsum() + counts, counts)
+        entries = places_in(firsts, self.starts[block.members + 1] - firsts)
         entries = entries[self.inner[entries]]
         return self.blocks.places[self.owners[entries]], self.blocks.places[self.variables[entries]]
 
@@ -200,8 +201,8 @@ class State:
 
 
 def _padded(rows: Floats, dtype: type) -> Floats:
-    """Rows of whole cache lines, for which loops need no remainder."""
-    padded = aligned((len(rows), 16 * -(-rows.shape[1] // 16)), dtype)
+    """Rows of whole vectors, for which loops need no remainder."""
+    padded = aligned((len(rows), whole_vectors(rows.shape[1])), dtype)
     padded[:, : rows.shape[1]] = rows
     padded[:, rows.shape[1] :] = 0
     return padded
